@@ -11,11 +11,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from relprior.settings import NORMS
 from relprior.study.files import RUNS_FILE, read_table
 from relprior.study.report.estimates import BALANCED, TEST, over_seeds
 from relprior.study.report.wording import METHOD_NAMES, percent
 from relprior.study.selection import nearest_headline
+from relprior.training.settings import NORMS
 
 N = 30
 RATES = {0.01: "#0072b2", 0.001: "#9ccbe8"}

@@ -13,8 +13,8 @@ from functools import partial
 import torch
 
 import relprior as rp
-from relprior.settings import Settings
-from relprior.training import Job, train, train_many
+from relprior.training.settings import Settings
+from relprior.training.trainers import Job, train, train_many
 
 SHAPES = [(10, 30), (30, 60)]
 STACKS = [1, 16, 128]

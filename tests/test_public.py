@@ -11,7 +11,7 @@ import typer
 
 import relprior as rp
 from relprior.cli import app
-from relprior.words.classifier import WordClassifier
+from relprior.models.words.classifier import WordClassifier
 
 
 def signature(name, function):

@@ -4,11 +4,11 @@ from job import Job, Trainer, stacked
 from numba import njit
 from numpy.typing import NDArray
 
-from relprior.engine.descent import Step, descend
-from relprior.engine.lanes import load
-from relprior.engine.layout import L1, L2, pack
-from relprior.priors import start_of
-from relprior.training import train
+from relprior.training.engine.descent import Step, descend
+from relprior.training.engine.lanes import load
+from relprior.training.engine.layout import L1, L2, pack
+from relprior.training.start import start_of
+from relprior.training.trainers import train
 
 
 def engine(job: Job) -> Trainer:

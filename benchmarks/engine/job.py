@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import relprior as rp
 from relprior.network import Layer, Network
-from relprior.settings import Settings
+from relprior.training.settings import Settings
 
 STRENGTH = 0.01
 RATES = {"adam": 0.001, "sgd": 0.01}

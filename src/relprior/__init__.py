@@ -3,21 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from relprior import old_pickles as _old_pickles  # noqa: F401
 from relprior.errors import DivergedError, InputError, RelpriorError, RelpriorWarning
 
 if TYPE_CHECKING:
     from relprior import nn, tasks
-    from relprior.classifier import RelationalClassifier
     from relprior.loading import load
+    from relprior.models.relational import RelationalClassifier
+    from relprior.models.teaching import Lesson, teach
+    from relprior.models.verification import verify
     from relprior.nn.attaching import attach
     from relprior.nn.decay import parameter_groups
-    from relprior.nn.prior import detach, penalty, proximal_step, set_strength
+    from relprior.nn.penalty import penalty, proximal_step
+    from relprior.nn.prior import detach, set_strength
     from relprior.proof import Verdict
     from relprior.records.matcher import RecordMatcher
     from relprior.relations import Relation, compare, equality, permutation, reversal, slots
     from relprior.study import sweep
-    from relprior.teaching import Lesson, teach
-    from relprior.verification import verify
 
 __version__ = "0.1.0"
 
@@ -53,17 +55,18 @@ __all__ = [
 # A name is imported when it is first used, since PyTorch, Numba and scikit-learn take seconds.
 _SUBPACKAGES = ("nn", "tasks")
 _HOMES = {
-    "classifier": ("RelationalClassifier",),
     "loading": ("load",),
+    "models.relational": ("RelationalClassifier",),
+    "models.teaching": ("Lesson", "teach"),
+    "models.verification": ("verify",),
     "nn.attaching": ("attach",),
     "nn.decay": ("parameter_groups",),
-    "nn.prior": ("detach", "penalty", "proximal_step", "set_strength"),
+    "nn.penalty": ("penalty", "proximal_step"),
+    "nn.prior": ("detach", "set_strength"),
     "proof": ("Verdict",),
     "records.matcher": ("RecordMatcher",),
     "relations": ("Relation", "compare", "equality", "permutation", "reversal", "slots"),
     "study": ("sweep",),
-    "teaching": ("Lesson", "teach"),
-    "verification": ("verify",),
 }
 
 

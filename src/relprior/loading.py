@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from relprior.classifier import RelationalClassifier
 from relprior.errors import InputError
-from relprior.io import classifiers
-from relprior.io.models import MATCHER_KIND, read_model, reported_as_damage
-from relprior.words import classifier as words
+from relprior.models import classifier_file
+from relprior.models.relational import RelationalClassifier
+from relprior.models.words import classifier as words
+from relprior.storage.model_file import MATCHER_KIND, read_model, reported_as_damage
 
 if TYPE_CHECKING:
     from relprior.records.matcher import RecordMatcher
@@ -21,9 +21,9 @@ def load(
     """Return the fitted model that was saved at `path`."""
     model = read_model(path)
     with reported_as_damage(path):
-        if model.kind == classifiers.KIND:
-            return RelationalClassifier._from_state(classifiers.decode(model))
-        if model.kind == classifiers.WORDS_KIND:
+        if model.kind == classifier_file.KIND:
+            return RelationalClassifier._from_state(classifier_file.decode(model))
+        if model.kind == classifier_file.WORDS_KIND:
             return words.decode(path, model)
         if model.kind == MATCHER_KIND:
             from relprior.records.matcher import RecordMatcher

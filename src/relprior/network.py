@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from relprior.relations import Relation
-from relprior.scaling import Scaling
+from relprior.relations.scaling import Scaling
 
 Fusion = Literal["early", "mid"]
 

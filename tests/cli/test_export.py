@@ -7,7 +7,7 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.settings import METHODS
+from relprior.training.settings import METHODS
 
 X, y, X_test, _ = rp.tasks.equality(4)
 
@@ -39,7 +39,7 @@ def test_small_differences_between_large_values_survive(tmp_path):
 
 
 def test_a_missing_extra_is_named_with_its_install_command(tmp_path, monkeypatch, capsys):
-    monkeypatch.delitem(sys.modules, "relprior.io.onnx", raising=False)
+    monkeypatch.delitem(sys.modules, "relprior.models.onnx", raising=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert main(["export", "model", "--onnx", str(tmp_path / "model.onnx")]) == 2
     assert "pip install '.[onnx]'" in capsys.readouterr().err

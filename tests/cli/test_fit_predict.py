@@ -13,9 +13,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from relprior.classifier import RelationalClassifier
 from relprior.cli import main
 from relprior.loading import load
+from relprior.models.relational import RelationalClassifier
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "orders.csv"
 ORDERS = pd.read_csv(EXAMPLE)

@@ -16,7 +16,7 @@ def fit_that(monkeypatch):
     """Run `fit`, with `happen` in the place of reading the table."""
 
     def run(happen):
-        monkeypatch.setattr("relprior.io.reading.read_table", lambda *_, **__: happen())
+        monkeypatch.setattr("relprior.tables.reading.read_table", lambda *_, **__: happen())
         return main(["fit", "table.csv", "--target", "y", "-o", "model.safetensors"])
 
     return run

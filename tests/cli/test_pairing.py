@@ -4,7 +4,7 @@ import pytest
 
 from relprior.cli.pairing import pair_columns
 from relprior.errors import InputError
-from relprior.io.reading import read_table
+from relprior.tables.reading import read_table
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ from mutations import REALS, damaged_bytes, damaged_json
 
 import relprior as rp
 from relprior.cli import main
-from relprior.io.models import read_model, write_model
+from relprior.storage.model_file import read_model, write_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@patch("relprior.io.models._require_unicode", lambda header: None)
+@patch("relprior.storage.model_file._require_unicode", lambda header: None)
 def make(rng, path):
     sound = FIXTURES / f"{rng.choice(['classifier', 'words', 'matcher'])}-1.safetensors"
     model = read_model(sound)

@@ -12,7 +12,7 @@ import xlsxwriter
 from mutations import NUMBERS, PIECES, REALS, TEXTS, damaged_bytes, damaged_text
 
 from relprior.cli import main
-from relprior.io.reading import read_table
+from relprior.tables.reading import read_table
 
 ROWS = [["id", "name", "born", "a", "b", "y"]] + [
     [i, f"Zoë {'ABCDE'[i % 5]}son", f"19{70 + i % 5}-02-11", i % 3 / 2, i % 2, "ny"[i % 6 == 0]]

@@ -14,12 +14,12 @@ import xlsxwriter
 
 import relprior as rp
 from relprior.errors import InputError
-from relprior.io.isolation import isolated
-from relprior.io.models import read_model, write_model
-from relprior.io.reading import read_table
-from relprior.io.workbooks import read_sheets
+from relprior.storage.model_file import read_model, write_model
 from relprior.study.reading import read_study
 from relprior.study.work import schedule
+from relprior.tables.formats.isolation import isolated
+from relprior.tables.formats.workbooks import read_sheets
+from relprior.tables.reading import read_table
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -130,7 +130,7 @@ def test_names_that_cannot_be_told_apart_are_refused(path, monkeypatch, kind, pa
     model = read_model(FIXTURES / f"{kind}-1.safetensors")
     model.description[part] |= change
     with monkeypatch.context() as careless:
-        careless.setattr("relprior.io.models._require_unicode", lambda header: None)
+        careless.setattr("relprior.storage.model_file._require_unicode", lambda header: None)
         write_model(path, model)
     with pytest.raises(InputError, match="is damaged"):
         rp.load(path)

@@ -9,9 +9,10 @@ import pytest
 
 from relprior.errors import InputError
 from relprior.network import Layer, Network
-from relprior.proof import Verdict, exact, prove, solver, stages
+from relprior.proof import Verdict, exact, prove, solver
+from relprior.proof import verifier as stages
 from relprior.relations import compare, equality
-from relprior.scaling import Scaling
+from relprior.relations.scaling import Scaling
 
 
 def is_wrong(network, x):

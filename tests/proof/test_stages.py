@@ -11,7 +11,7 @@ from relprior.proof.regions import cases, failing, holding
 from relprior.proof.rounding import enclose
 from relprior.proof.unfolding import unfold
 from relprior.relations import compare, equality
-from relprior.scaling import Scaling
+from relprior.relations.scaling import Scaling
 
 AMPLE = Deadline(1e6)
 

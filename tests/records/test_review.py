@@ -9,8 +9,6 @@ import polars as pl
 import pytest
 
 from relprior.errors import InputError
-from relprior.io.frames import as_table
-from relprior.io.reading import read_table
 from relprior.records.decisions import Decisions, decide
 from relprior.records.differences import marked
 from relprior.records.fields import pair_fields
@@ -21,6 +19,8 @@ from relprior.records.review.doubts import doubts
 from relprior.records.review.overview import spread
 from relprior.records.review.weights import weights
 from relprior.records.tables import tables_of
+from relprior.tables.frames import as_table
+from relprior.tables.reading import read_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 
 import relprior as rp
-from relprior.io.table import Origin
 from relprior.records.kinds import Column, infer_kind
 from relprior.records.text import plain
 from relprior.records.values import canonical
+from relprior.tables.table import Origin
 
 
 def columns(left, right, name="x"):

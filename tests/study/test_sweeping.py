@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
-from relprior import tasks, training
+from relprior import tasks
 from relprior.errors import InputError
 from relprior.relations import equality
-from relprior.settings import Settings
-from relprior.strength import train_with_chosen_strength
 from relprior.study import sweep, sweeping, workers
 from relprior.study.files import read_results
 from relprior.study.report import page
-from relprior.training import train
+from relprior.training import trainers as training
+from relprior.training.settings import Settings
+from relprior.training.strength import train_with_chosen_strength
+from relprior.training.trainers import train
 
 
 def test_a_row_holds_the_accuracies_of_a_network_trained_on_its_own(study, tmp_path):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from relprior.cli.terminal import say
 from relprior.errors import RelpriorWarning
-from relprior.io.table import Table, listed, quoted
+from relprior.tables.table import Table, listed, quoted
 
 HELD_OUT_EVERY = 5
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from relprior.errors import InputError
-from relprior.io.table import Table, folded, listed
+from relprior.tables.table import Table, folded, listed
 
 _ID = re.compile(r"(.*[ _.-])?(id|uuid)|id[ _.-].*|key|index|idx|row|no\.?|nr\.?|#")
 

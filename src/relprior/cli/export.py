@@ -13,10 +13,10 @@ def export(
     onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
 ) -> None:
     """Export a classifier to ONNX, checked against ONNX Runtime."""
-    from relprior.io.classifiers import read_classifier
-    from relprior.io.onnx import write_onnx
-    from relprior.io.table import listed
-    from relprior.io.writing import check_destination
+    from relprior.models.classifier_file import read_classifier
+    from relprior.models.onnx import write_onnx
+    from relprior.tables.table import listed
+    from relprior.tables.writing import check_destination
 
     check_destination(onnx, [model])
     state = read_classifier(model)

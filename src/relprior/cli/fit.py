@@ -14,8 +14,8 @@ from relprior.cli.terminal import note, say
 from relprior.errors import InputError
 
 if TYPE_CHECKING:
-    from relprior.classifier import RelationalClassifier
-    from relprior.io.table import Table
+    from relprior.models.relational import RelationalClassifier
+    from relprior.tables.table import Table
 
 _COLUMNS_HELP = "Columns on the {} side: names or patterns, such as '{}_*', separated by commas."
 
@@ -54,9 +54,9 @@ def fit(
     encoding: Encoding = None,
 ) -> None:
     """Train a classifier that compares pairs of a table's columns, or the words in a row."""
-    from relprior.io.reading import read_table
-    from relprior.io.writing import TABLE_SUFFIXES, check_destination
-    from relprior.settings import METHODS
+    from relprior.tables.reading import read_table
+    from relprior.tables.writing import TABLE_SUFFIXES, check_destination
+    from relprior.training.settings import METHODS
 
     parameters: dict[str, Any] = {
         "method": one_of("--method", method.lower(), METHODS),
@@ -105,9 +105,9 @@ def _fit_pairs(
 
     from relprior.cli.accuracy import show_accuracy, show_classes
     from relprior.cli.pairing import pair_columns
-    from relprior.io.labels import to_labels
-    from relprior.io.numbers import holds_numbers, to_numbers
-    from relprior.io.table import quoted
+    from relprior.tables.labels import to_labels
+    from relprior.tables.numbers import holds_numbers, to_numbers
+    from relprior.tables.table import quoted
 
     lefts, rights = pair_columns(table, target, left, right)
     # Prediction finds columns by name, so no other column may answer to one of these.
@@ -131,7 +131,7 @@ def _fit_pairs(
         say(f"  {table.names[i]:<{width}}  with  {table.names[j]}".replace("\n", " "))
     show_classes(table, {*lefts, *rights, target}, y)
 
-    from relprior.classifier import RelationalClassifier
+    from relprior.models.relational import RelationalClassifier
     from relprior.relations import equality
 
     relation = replace(equality(len(lefts)), name=f"Equality of {len(lefts)} pairs of columns")

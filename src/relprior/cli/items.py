@@ -11,11 +11,16 @@ from relprior.cli.accuracy import show_accuracy, show_classes
 from relprior.cli.columns import select
 from relprior.cli.terminal import note, say
 from relprior.errors import InputError, RelpriorWarning
-from relprior.io.labels import to_labels
-from relprior.io.table import Table, data_columns, listed
-from relprior.words.classifier import MOST_ITEMS, WordClassifier, fit_words, require_trainable
-from relprior.words.codes import spelling
-from relprior.words.rows import Rows, read_rows
+from relprior.models.words.classifier import (
+    MOST_ITEMS,
+    WordClassifier,
+    fit_words,
+    require_trainable,
+)
+from relprior.models.words.codes import spelling
+from relprior.models.words.rows import Rows, read_rows
+from relprior.tables.labels import to_labels
+from relprior.tables.table import Table, data_columns, listed
 
 
 def fit_items(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relprior.cli import linking
+from relprior.cli import record_options
 from relprior.cli.keys import typed_answers
 from relprior.cli.progress import progress_bar
 from relprior.cli.terminal import note, say
@@ -24,36 +24,36 @@ _MATCH = {"yes": True, "no": False, "skip": None}
 
 
 def label(
-    left: linking.Left,
+    left: record_options.Left,
     labels: Annotated[
         Path, typer.Option(metavar="FILE", help="The CSV file of answers, to start or carry on.")
     ],
-    right: linking.Right = None,
+    right: record_options.Right = None,
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ask only about these pairs.")
     ] = None,
-    id: linking.Id = None,
-    column: linking.Column = None,
-    ignore: linking.Ignore = None,
-    sheet: linking.Sheets = None,
-    encoding: linking.Encodings = None,
+    id: record_options.Id = None,
+    column: record_options.Column = None,
+    ignore: record_options.Ignore = None,
+    sheet: record_options.Sheets = None,
+    encoding: record_options.Encodings = None,
 ) -> None:
     """Answer yes or no on the pairs of records that teach `link` the most."""
     from relprior.cli.pair_view import PairView
-    from relprior.io.writing import check_destination
     from relprior.records.asking import pool_of
     from relprior.records.fields import pair_fields
     from relprior.records.label_file import LabelFile
     from relprior.records.model import prepare
+    from relprior.tables.writing import check_destination
 
-    columns = linking.renamings(column, right)
+    columns = record_options.renamings(column, right)
     check_destination(labels, [path for path in (left, right, pairs) if path])
-    tables = linking.read_tables(left, right, linking.id_names(id), sheet, encoding)
+    tables = record_options.read_tables(left, right, record_options.id_names(id), sheet, encoding)
     fields = pair_fields(tables, columns, ignore or [])
-    wanted = linking.read_wanted(pairs, tables)
+    wanted = record_options.read_wanted(pairs, tables)
     file = LabelFile(labels, tables)
     file.start()
-    linking.show_fields(tables, fields, ignore or [])
+    record_options.show_fields(tables, fields, ignore or [])
     with progress_bar("Finding candidates") as advance:
         pool = pool_of(prepare(tables, fields, advance=advance), wanted)
 

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from relprior.checks import real_number
-from relprior.cli import linking
+from relprior.cli import record_options
 from relprior.cli.progress import progress_bar
 from relprior.cli.terminal import note
-from relprior.counting import counted
 from relprior.errors import InputError
+from relprior.plurals import counted
 
 if TYPE_CHECKING:
     from relprior.records.model import Model
 
 
 def link(
-    left: linking.Left,
-    right: linking.Right = None,
+    left: record_options.Left,
+    right: record_options.Right = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -40,9 +40,9 @@ def link(
         Path | None,
         typer.Option(metavar="FILE", help="Decide just these pairs, and write a row for each."),
     ] = None,
-    id: linking.Id = None,
-    column: linking.Column = None,
-    ignore: linking.Ignore = None,
+    id: record_options.Id = None,
+    column: record_options.Column = None,
+    ignore: record_options.Ignore = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
@@ -67,8 +67,8 @@ def link(
         Path | None,
         typer.Option("--model", metavar="FILE", help="Apply a saved matcher, and learn nothing."),
     ] = None,
-    sheet: linking.Sheets = None,
-    encoding: linking.Encodings = None,
+    sheet: record_options.Sheets = None,
+    encoding: record_options.Encodings = None,
 ) -> None:
     """Find the records that are the same, in two tables or within one."""
     if threshold is not None:
@@ -85,7 +85,7 @@ def link(
             f"{saved} says which columns are compared. Leave out --column and --ignore, "
             "or leave out --model to learn afresh."
         )
-    columns = linking.renamings(column, right)
+    columns = record_options.renamings(column, right)
     output = None if output == Path("-") else output
     _check_destinations(
         tables={"-o": output, "--clusters": clusters},
@@ -94,25 +94,25 @@ def link(
     )
 
     from relprior.cli import matches
-    from relprior.io.models import write_model
-    from relprior.io.reading import read_table
     from relprior.records import storage
     from relprior.records.decisions import decide, pairs_to_score
     from relprior.records.fields import pair_fields
     from relprior.records.labels import LABEL_COLUMNS, read_labels
     from relprior.records.model import prepare, train
     from relprior.records.summary import basis
+    from relprior.storage.model_file import write_model
+    from relprior.tables.reading import read_table
 
     parameters: dict[str, Any] = {"id": "id", "columns": columns, "ignore": ignore or []}
     model, parameters = _load(saved) if saved else (None, parameters)
-    parameters["id"] = linking.id_names(id) if id else parameters["id"]
+    parameters["id"] = record_options.id_names(id) if id else parameters["id"]
     parameters["threshold"] = threshold or parameters.get("threshold")
 
-    tables = linking.read_tables(left, right, parameters["id"], sheet, encoding)
+    tables = record_options.read_tables(left, right, parameters["id"], sheet, encoding)
     fields = model.fields if model else pair_fields(tables, columns, parameters["ignore"])
     answers = read_table(labels, expected=LABEL_COLUMNS, allow_empty=True) if labels else None
-    known, wanted = read_labels(answers, tables), linking.read_wanted(pairs, tables)
-    linking.show_fields(tables, fields, parameters["ignore"])
+    known, wanted = read_labels(answers, tables), record_options.read_wanted(pairs, tables)
+    record_options.show_fields(tables, fields, parameters["ignore"])
 
     with progress_bar("Finding candidates") as advance:
         comparer = prepare(tables, fields, model.rarities if model else None, advance)
@@ -149,7 +149,7 @@ def _check_destinations(
     tables: dict[str, Path | None], others: dict[str, Path | None], inputs: Sequence[Path]
 ) -> None:
     """Refuse what could not be written, or would be written over. The keys are options."""
-    from relprior.io.writing import TABLE_SUFFIXES, check_destination, check_table_name
+    from relprior.tables.writing import TABLE_SUFFIXES, check_destination, check_table_name
 
     options: dict[Path, str] = {}
     for option, path in (tables | others).items():
@@ -169,8 +169,8 @@ def _check_destinations(
 
 def _load(path: Path) -> tuple[Model, dict[str, Any]]:
     """Return a saved matcher's model and parameters."""
-    from relprior.io.models import MATCHER_KIND, read_model, reported_as_damage
     from relprior.records.matcher import RecordMatcher
+    from relprior.storage.model_file import MATCHER_KIND, read_model, reported_as_damage
 
     file = read_model(path)
     if file.kind != MATCHER_KIND:

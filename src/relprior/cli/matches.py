@@ -6,15 +6,21 @@ import numpy as np
 import polars as pl
 
 from relprior.cli.terminal import note, print_csv
-from relprior.counting import counted
-from relprior.io.table import data_columns
-from relprior.io.writing import TYPED_SUFFIXES, delimited_text, is_formula, unused_name, write_table
+from relprior.plurals import counted
 from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
 from relprior.records.labels import PAIR_COLUMNS
 from relprior.records.model import Model
 from relprior.records.results import detailed_columns
 from relprior.records.tables import Tables
+from relprior.tables.table import data_columns
+from relprior.tables.writing import (
+    TYPED_SUFFIXES,
+    delimited_text,
+    is_formula,
+    unused_name,
+    write_table,
+)
 
 
 def write_pairs(path: Path | None, decisions: Decisions, model: Model, comparer: Comparer) -> None:

@@ -7,8 +7,8 @@ from itertools import combinations
 
 from relprior.cli.columns import is_id, pattern_for, select
 from relprior.errors import InputError
-from relprior.io.numbers import holds_numbers
-from relprior.io.table import Table, data_columns, folded, listed
+from relprior.tables.numbers import holds_numbers
+from relprior.tables.table import Table, data_columns, folded, listed
 
 Sides = tuple[list[int], list[int]]
 

@@ -15,8 +15,8 @@ from relprior.errors import InputError, RelpriorWarning
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from relprior.io.table import Table
-    from relprior.words.classifier import WordClassifier
+    from relprior.models.words.classifier import WordClassifier
+    from relprior.tables.table import Table
 
 
 def predict(
@@ -45,12 +45,17 @@ def predict(
     """Add each row's predicted class, and its probability, to a table."""
     import polars as pl
 
-    from relprior.classifier import RelationalClassifier
-    from relprior.io.numbers import to_numbers
-    from relprior.io.reading import read_table
-    from relprior.io.writing import TYPED_SUFFIXES, check_destination, delimited_text, write_table
     from relprior.loading import load
-    from relprior.words.classifier import WordClassifier
+    from relprior.models.relational import RelationalClassifier
+    from relprior.models.words.classifier import WordClassifier
+    from relprior.tables.numbers import to_numbers
+    from relprior.tables.reading import read_table
+    from relprior.tables.writing import (
+        TYPED_SUFFIXES,
+        check_destination,
+        delimited_text,
+        write_table,
+    )
 
     if output == Path("-"):
         output = None
@@ -101,8 +106,8 @@ def _from_words(model: WordClassifier, table: Table, patterns: str | None) -> ND
 def _inputs(table: Table, names: list[str], count: int, patterns: str | None) -> list[int]:
     """Return the columns that the model reads, in the model's order."""
     from relprior.cli.columns import is_id, select
-    from relprior.io.numbers import holds_numbers
-    from relprior.io.table import data_columns, listed
+    from relprior.tables.numbers import holds_numbers
+    from relprior.tables.table import data_columns, listed
 
     if names and not patterns:
         if len(missing := [name for name in names if not table.matches(name)]) > 1:

@@ -8,7 +8,7 @@ import typer
 
 from relprior.cli.progress import duration, progress_bar
 from relprior.cli.terminal import note, say
-from relprior.counting import counted
+from relprior.plurals import counted
 
 if TYPE_CHECKING:
     from relprior.study.sweeping import Reuse

@@ -14,7 +14,7 @@ from relprior.errors import InputError
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from relprior.io.classifiers import ClassifierState
+    from relprior.models.classifier_file import ClassifierState
 
 EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
 
@@ -33,8 +33,8 @@ def verify(
 
     Exits 0 if proved, 1 if refuted and 3 if unknown.
     """
-    from relprior.io.classifiers import read_classifier
-    from relprior.verification import verify_classifier
+    from relprior.models.classifier_file import read_classifier
+    from relprior.models.verification import verify_classifier
 
     timeout = real_number("--timeout", timeout, positive=True)
     state = read_classifier(model)
@@ -50,7 +50,7 @@ def verify(
 
 
 def _index(state: ClassifierState, label: str) -> int:
-    from relprior.io.table import listed
+    from relprior.tables.table import listed
 
     labels = [str(each) for each in state.classes]
     if label not in labels:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from relprior.network import Layer, Network
 from relprior.nn.fusion import EarlyFusion, MidFusion
 from relprior.nn.tied import TiedReadout
-from relprior.scaling import Scaling
+from relprior.relations.scaling import Scaling
 
 
 class Rescale(nn.Module):

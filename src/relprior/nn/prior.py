@@ -1,6 +1,6 @@
-"""The weight prior on a PyTorch layer: strength·Σ|W − D| or strength·Σ(W − D)²."""
+"""The prior that a PyTorch layer carries. `penalty.py` applies it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from relprior.checks import one_of, real_number
 from relprior.errors import InputError
 from relprior.nn.norms import NORMS
-from relprior.settings import REDUCTIONS
+from relprior.prior.norms import REDUCTIONS
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -63,7 +63,7 @@ def set_prior(
     if _PRIOR in vars(layer):
         raise InputError(f"{layer} already has a prior. Call relprior.detach on it first.")
     mean = one_of("reduction", reduction, REDUCTIONS) == "mean"
-    strength = _number("strength", strength)
+    strength = as_number("strength", strength)
     prior = Prior(
         {name: _copy(term) for name, term in terms.items()},
         _as_input(strength),
@@ -91,47 +91,9 @@ def set_strength(model: nn.Module, strength: float, *, relative: bool = False) -
 
     It may be called at every step: a compiled `penalty` follows it without compiling again.
     """
-    strength = _number("strength", strength)
+    strength = as_number("strength", strength)
     for _, prior in priors(model):
         prior.strength = _as_input(strength * prior.first_strength if relative else strength)
-
-
-def penalty(model: nn.Module) -> Tensor:
-    """Return the sum of all the priors in a model or layer, as a scalar to add to the loss.
-
-    It is computed in float32, or in float64 for weights of that type, also under autocast.
-    """
-    sums = []
-    for layer, prior in priors(model):
-        for parameter, (default, share) in _terms(layer, prior):
-            size = NORMS[prior.norm].size(parameter.to(default.dtype), default, share)
-            sums.append((prior.strength / prior.divisor).to(size.dtype) * size)
-    return sum((other.to(sums[0].device) for other in sums[1:]), sums[0])
-
-
-@torch.no_grad()
-def proximal_step(model: nn.Module, lr: float) -> None:
-    """Apply the priors directly to the weights: call it after `optimizer.step()`, with its rate.
-
-    This takes the place of `penalty`. With t = lr·strength, an L1 prior moves each weight by t
-    toward its default and stops there, so that it rests exactly at D until the data moves it
-    faster. An L2 prior divides W − D by 1 + 2t. Frozen weights stay as they are.
-    """
-    lr = _number("lr", lr)
-    for layer, prior in priors(model):
-        t = lr * prior.strength.item() / prior.divisor
-        for parameter, (default, share) in _terms(layer, prior):
-            if not isinstance(parameter, nn.Parameter):
-                raise InputError(
-                    f"The weights of this {type(layer).__name__} are computed from other "
-                    "parameters, so a proximal step cannot set them. Use relprior.penalty."
-                )
-            if not parameter.requires_grad:
-                continue
-            W = parameter.to(default.dtype)
-            NORMS[prior.norm].shrink(W, default, t if share is None else t * share)
-            if W is not parameter:
-                parameter.copy_(W)
 
 
 def detach(model: Module) -> Module:
@@ -155,12 +117,6 @@ def priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
     return found
 
 
-def _terms(layer: nn.Module, prior: Prior) -> Iterator[tuple[Tensor, Term]]:
-    for name in prior.terms:
-        parameter = getattr(layer, name)
-        yield parameter, prior.term_for(name, parameter)
-
-
 def _copy(term: Term) -> Term:
     default, share = term
     return Term(default.detach().clone(), None if share is None else share.detach().clone())
@@ -179,8 +135,8 @@ def _as_input(strength: float) -> Tensor:
         return torch.tensor(strength, dtype=torch.float64, device="cpu")
 
 
-def _number(name: str, value: float | Tensor) -> float:
-    """Schedulers may keep their values in tensors."""
+def as_number(name: str, value: float | Tensor) -> float:
+    """Return a checked float. Schedulers may keep their values in tensors."""
     if isinstance(value, Tensor) and value.numel() == 1:
         value = value.item()
     return real_number(name, value)

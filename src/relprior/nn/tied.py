@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from relprior.checks import whole_number
 from relprior.nn.prior import Term, set_prior
+from relprior.prior.defaults import LOOSE_SHARE
+from relprior.prior.tied_readout import tied_weights
 from relprior.relations import Relation, require_relation, require_width
-from relprior.settings import LOOSE_SHARE, TIED_GAIN
 
 
 class TiedReadout(nn.Module):
@@ -49,7 +50,7 @@ class TiedReadout(nn.Module):
     @property
     def weight(self) -> Tensor:
         """The weights of the `nn.Linear` that computes the same."""
-        return torch.cat([TIED_GAIN * self.shared + self.deviation, self.free], dim=1)
+        return torch.cat([tied_weights(self.shared, self.deviation), self.free], dim=1)
 
     def forward(self, units: Tensor) -> Tensor:
         return nn.functional.linear(units, self.weight, self.bias)

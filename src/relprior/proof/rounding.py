@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from relprior.network import Layer
 from relprior.proof.deadline import Deadline
-from relprior.scaling import Scaling
+from relprior.relations.scaling import Scaling
 
 UNIT_ROUNDOFF = 2.0**-24
 TINY = float(np.finfo(np.float32).tiny)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from relprior.records.comparison import Comparer
 from relprior.records.labels import Labels
 from relprior.records.prior import estimate_prior
-from relprior.records.readout import Prior, fit_readout, inputs
+from relprior.records.readout import ReadoutPrior, fit_readout, inputs
 from relprior.records.sampling import sample_of
 from relprior.records.tables import Pairs, pair_keys
 
@@ -30,7 +30,7 @@ class Pool:
     """The pairs that may be asked about."""
 
     comparer: Comparer
-    prior: Prior
+    prior: ReadoutPrior
     pairs: Pairs
     inputs: NDArray[np.float32]
 

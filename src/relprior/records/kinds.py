@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from relprior.io import numbers
-from relprior.io.table import Origin
 from relprior.records.dates import serial_date, spelled_date
 from relprior.records.text import plain
+from relprior.tables import numbers
+from relprior.tables.table import Origin
 
 Kind = Literal["text", "code", "number", "date"]
 

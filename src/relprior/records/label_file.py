@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.io.appending import TextTable
-from relprior.io.table import quoted
-from relprior.io.writing import is_formula
 from relprior.records.labels import LABEL_COLUMNS, Labels, read_labels, read_pairs
 from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.tables.appending import TextTable
+from relprior.tables.table import quoted
+from relprior.tables.writing import is_formula
 
 _NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip")
 

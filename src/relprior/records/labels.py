@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.io.frames import Frame, as_table
-from relprior.io.numbers import parse
-from relprior.io.table import Table, listed, quoted
 from relprior.records.tables import Pairs, Side, Tables, pair_keys
+from relprior.tables.frames import Frame, as_table
+from relprior.tables.numbers import parse
+from relprior.tables.table import Table, listed, quoted
 
 PAIR_COLUMNS = ("left_id", "right_id")
 LABEL_COLUMNS = (*PAIR_COLUMNS, "match")

@@ -7,8 +7,6 @@ from typing import Any, Self
 
 from relprior.checks import real_number
 from relprior.errors import InputError
-from relprior.io.frames import Frame, as_frame
-from relprior.io.models import ModelFile, write_model
 from relprior.records import storage
 from relprior.records.decisions import decide
 from relprior.records.fields import pair_fields
@@ -17,6 +15,8 @@ from relprior.records.model import Model, prepare, train
 from relprior.records.results import decision_columns, detailed_columns
 from relprior.records.summary import describe
 from relprior.records.tables import tables_of
+from relprior.storage.model_file import ModelFile, write_model
+from relprior.tables.frames import Frame, as_frame
 
 
 class RecordMatcher:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from relprior.records.comparison import Comparer, Comparison
-from relprior.records.readout import CONTEXT, OWN_CONTEXT, PER_BLOCK, Prior, context, inputs
+from relprior.records.readout import CONTEXT, OWN_CONTEXT, PER_BLOCK, ReadoutPrior, context, inputs
 from relprior.records.sampling import Sample
 
 ROUNDS = 3
@@ -42,7 +42,7 @@ FIELD_SPREAD, OVERALL_SPREAD = 1.0, 0.3
 """As shares of the mean: the weights of one field tend to err together, and so do all weights."""
 
 
-def estimate_prior(comparer: Comparer, sample: Sample) -> Prior:
+def estimate_prior(comparer: Comparer, sample: Sample) -> ReadoutPrior:
     """Return the prior, given a sample of the candidates."""
     tables = comparer.encoded.tables
     fields = np.array(comparer.encoded.fields)
@@ -70,7 +70,7 @@ def estimate_prior(comparer: Comparer, sample: Sample) -> Prior:
         bias = BIAS + BIAS_BY_RATE * np.log(np.clip(rate, *RATES))
         p = expit(evidence + bias)
     mean = np.append(weights, bias)
-    return Prior(mean, np.linalg.inv(_covariance(mean, fields)))
+    return ReadoutPrior(mean, np.linalg.inv(_covariance(mean, fields)))
 
 
 def _shares(fields: NDArray, use: NDArray) -> NDArray:

@@ -32,7 +32,7 @@ SLIPS = 0.005
 _CLEAR_LEAD, _SLIGHT_LEAD = 0.12, 0.03
 
 
-class Prior(NamedTuple):
+class ReadoutPrior(NamedTuple):
     """A Gaussian on the tied weights, in the order of `inputs`."""
 
     mean: NDArray[np.float64]
@@ -84,7 +84,7 @@ def context(comparison: Comparison) -> NDArray[np.float32]:
     )
 
 
-def fit_readout(comparer: Comparer, prior: Prior, labels: Labels) -> Readout:
+def fit_readout(comparer: Comparer, prior: ReadoutPrior, labels: Labels) -> Readout:
     """Return the likeliest weights, given the labels and the prior."""
     X, H = inputs(comparer.compare(labels.pairs)).astype(np.float64), comparer.hidden(labels.pairs)
     touched = np.unique(H.indices)

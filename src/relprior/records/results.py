@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from relprior.io.frames import gathered
-from relprior.io.table import data_columns
-from relprior.io.writing import unused_name
 from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
 from relprior.records.fields import in_order
 from relprior.records.model import Model
 from relprior.records.tables import Tables
+from relprior.tables.frames import gathered
+from relprior.tables.table import data_columns
+from relprior.tables.writing import unused_name
 
 SIDES = ("left", "right")
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
-from relprior.io.models import MATCHER_KIND, ModelFile
 from relprior.records.encoding import HASHES, Lookup, layout
 from relprior.records.fields import MAX_FIELDS, Field
 from relprior.records.model import Model
 from relprior.records.readout import CONTEXT, PER_BLOCK, Readout
+from relprior.storage.model_file import MATCHER_KIND, ModelFile
 
 _LARGEST_WEIGHT = 1e6  # Far beyond what training gives, and far from overflow.
 _RANGES = {"rarity": (1e-6, 1.0), "deviation": (-_LARGEST_WEIGHT, _LARGEST_WEIGHT)}

@@ -1,6 +1,6 @@
 """A matcher, in words."""
 
-from relprior.counting import counted
+from relprior.plurals import counted
 from relprior.records.fields import Field
 from relprior.records.model import Model
 

@@ -8,8 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from relprior.errors import InputError
-from relprior.io.frames import Frame, as_table
-from relprior.io.table import Table, quoted
+from relprior.tables.frames import Frame, as_table
+from relprior.tables.table import Table, quoted
 
 Pairs = NDArray[np.intp]
 """Of shape (pairs, 2): the numbers of a left record and of a right one."""

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import polars as pl
 
 from relprior.errors import InputError
-from relprior.io.atomic import atomic_write
-from relprior.study.results import LESSONS, RUNS, VERDICTS, Results, Table
+from relprior.storage.atomic import atomic_write
+from relprior.study.results import LESSONS, RUNS, VERDICTS, ResultFormat, Results
 
 
 class File(NamedTuple):
     """Where a table is kept."""
 
     name: str
-    table: Table
+    table: ResultFormat
 
 
 RUNS_FILE = File("runs.csv", RUNS)

@@ -8,11 +8,11 @@ from itertools import accumulate, product
 from typing import Any
 
 from relprior.errors import InputError
-from relprior.settings import NORMS
 from relprior.study.keys import KEYS, checked, default_width, defaults
-from relprior.study.run import Run, Setting, cost
+from relprior.study.run import GridCell, Run, cost
 from relprior.tasks.catalogue import TASKS
 from relprior.tasks.rules import RULES
+from relprior.training.settings import NORMS
 
 MAX_ROWS = 1_000_000
 MAX_GRIDS = 1000
@@ -33,7 +33,7 @@ def plan(study: Mapping[str, object]) -> dict[Run, float]:
     _require_few_rows(grids)
     _require_sample_is_affordable(grids)
 
-    epochs: dict[tuple[Setting, int], set[int]] = defaultdict(set)
+    epochs: dict[tuple[GridCell, int], set[int]] = defaultdict(set)
     for part in (part for grid in grids for part in _parts(grid)):
         for setting, seed in product(_settings(part), part["seeds"]):
             epochs[setting, seed].update(part["epochs"])
@@ -58,11 +58,11 @@ def _require_sample_is_affordable(grids: list[Grid]) -> None:
     """Refuse a large grid that is far too costly, without the minutes that costing it all takes."""
     rng = random.Random(0)
     for part in (part for grid in grids for part in _parts(grid)):
-        cells = math.prod(len(part[name]) for name in Setting._fields)
+        cells = math.prod(len(part[name]) for name in GridCell._fields)
         if cells > 10 * SAMPLE:
             epochs, runs = tuple(sorted(part["epochs"])), cells * len(part["seeds"])
             draws = (
-                {k: [rng.choice(list(part[k]))] for k in Setting._fields} for _ in range(SAMPLE)
+                {k: [rng.choice(list(part[k]))] for k in GridCell._fields} for _ in range(SAMPLE)
             )
             mean = sum(cost(Run(next(_settings(draw)), epochs, 0)) for draw in draws) / SAMPLE
             if mean * runs > 10 * MAX_COST:
@@ -133,16 +133,16 @@ def _rows(grid: Grid) -> int:
     return sum(math.prod(map(len, part.values())) for part in _parts(grid))
 
 
-def _settings(part: Grid) -> Iterator[Setting]:
+def _settings(part: Grid) -> Iterator[GridCell]:
     for task, n, relation in product(part["task"], part["n"], part["relation"]):
         widths = [hidden or default_width(task, n, relation) for hidden in part["hidden"]]
         lists = {**part, "n": [n], "relation": [relation], "hidden": widths}
-        yield from map(Setting._make, product(*(lists[name] for name in Setting._fields)))
+        yield from map(GridCell._make, product(*(lists[name] for name in GridCell._fields)))
 
 
 def _costs(runs: list[Run]) -> dict[Run, float]:
     """Draw the data and build the settings once for each cell, which also checks them."""
-    by_cell: dict[tuple[Setting, tuple[int, ...]], float] = {}
+    by_cell: dict[tuple[GridCell, tuple[int, ...]], float] = {}
     for run in runs:
         if (cell := (run.setting, run.checkpoints)) not in by_cell:
             by_cell[cell] = cost(run)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.io.atomic import atomic_write
+from relprior.storage.atomic import atomic_write
 from relprior.study.provenance import Provenance
 from relprior.study.results import Key, Outcomes, fits
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from relprior.checks import one_of, real_number, whole_number
 from relprior.errors import InputError
-from relprior.settings import MAX_DEPTH, METHODS, OPTIMIZERS, REDUCTIONS, SPARE_UNITS
 from relprior.study.notation import relation_on, spelling
 from relprior.study.run import AUTO
 from relprior.tasks.catalogue import TASKS
 from relprior.tasks.rules import RULES
+from relprior.training.settings import MAX_DEPTH, METHODS, OPTIMIZERS, REDUCTIONS, SPARE_UNITS
 
 MAX_WHOLE = 1_000_000_000
 MAX_NOISE = 1000

@@ -67,8 +67,8 @@ def verify(verification: Verification, network: Network) -> Verified:
 def teach(course: Course) -> Taught:
     """Return how the lesson ends."""
     # scikit-learn takes a second to import, which a study without lessons need not wait for.
-    from relprior import teaching
-    from relprior.classifier import RelationalClassifier
+    from relprior.models import teaching
+    from relprior.models.relational import RelationalClassifier
 
     pupil = RelationalClassifier(random_state=course.seed)
     lesson = teaching.teach(pupil, equality(course.n), course.max_labels, timeout=course.timeout)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
-_BYSTANDERS = ("cli/", "io/", "records/", "words/", "study/report/")
+_BYSTANDERS = ("cli/", "models/words/", "records/", "storage/", "study/report/", "tables/")
 
 
 def _source_digest() -> str:

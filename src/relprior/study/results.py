@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from relprior.settings import NORMS
-from relprior.study.run import AUTO, Run, Setting
+from relprior.study.run import AUTO, GridCell, Run
 from relprior.tasks.catalogue import TASKS
+from relprior.training.settings import NORMS
 
 
-class Table(NamedTuple):
+class ResultFormat(NamedTuple):
     """The columns of a table, and the version of its format, which is its last column."""
 
     schema: pl.Schema
@@ -21,8 +21,8 @@ class Table(NamedTuple):
         return pl.DataFrame([(*row, self.version) for row in rows], self.schema, orient="row")
 
 
-def _table(columns: Mapping[str, type], version: int) -> Table:
-    return Table(pl.Schema({**columns, "format_version": int}), version)
+def _table(columns: Mapping[str, type], version: int) -> ResultFormat:
+    return ResultFormat(pl.Schema({**columns, "format_version": int}), version)
 
 
 _NETWORK: dict[str, type] = {
@@ -73,7 +73,7 @@ _TYPES = {
     for name, table in {"runs": RUNS, "verdicts": VERDICTS, "lessons": LESSONS}.items()
 }
 
-CELL = (*Setting._fields, "epochs")
+CELL = (*GridCell._fields, "epochs")
 """The columns on which rows agree if they differ only in their seed."""
 
 IS_AUTO = pl.col("strength").is_null() & pl.col("method").is_in(list(NORMS))
@@ -132,7 +132,7 @@ def collect(outcomes: Outcomes) -> Results:
 
 def run_of(row: dict[str, Any]) -> Run:
     """Return the run that gives this row again."""
-    setting = Setting._make(row[name] for name in Setting._fields)
+    setting = GridCell._make(row[name] for name in GridCell._fields)
     if setting.train_size > 1:
         setting = setting._replace(train_size=int(setting.train_size))
     if setting.strength is None and setting.method in NORMS:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from relprior.errors import InputError
 from relprior.network import Network
-from relprior.settings import FREE_UNITS, Settings
-from relprior.strength import train_with_chosen_strength
 from relprior.study.notation import relation_on
 from relprior.tasks.catalogue import Problem, draw
-from relprior.training import train
+from relprior.training.settings import FREE_UNITS, Settings
+from relprior.training.strength import train_with_chosen_strength
+from relprior.training.trainers import train
 
 # The work of a step, in units of one weight's update under Adam, measured on the engine.
 STEP_OVERHEAD = 500
@@ -29,7 +29,7 @@ AUTO: Final = "auto"
 _draw = lru_cache(maxsize=4)(draw)
 
 
-class Setting(NamedTuple):
+class GridCell(NamedTuple):
     """One cell of a grid. `strength` and `reduction` are None for a method without a prior."""
 
     task: str
@@ -65,7 +65,7 @@ class Scores(NamedTuple):
 class Run:
     """Train one network under `setting`, and read it after each of `checkpoints` epochs."""
 
-    setting: Setting
+    setting: GridCell
     checkpoints: tuple[int, ...]
     seed: int
 
@@ -88,7 +88,7 @@ class Run:
         return _draw(task, n, seed=seed, near_miss_share=share, train_size=train_size, noise=noise)
 
     @property
-    def settings(self) -> Settings:
+    def training(self) -> Settings:
         """The run as the trainers take it. Under "auto" its strength is a placeholder."""
         setting = self.setting
         return Settings(
@@ -121,7 +121,7 @@ def scored_networks(
     else:
         trained = ([(network, None) for network in found] for found in _stacked(runs, device))
     for run, found in zip(runs, trained, strict=True):
-        problem, truncated = run.problem, run.settings.truncated
+        problem, truncated = run.problem, run.training.truncated
         yield [
             (network, _score(network, problem, truncated)._replace(chosen_strength=chosen))
             for network, chosen in found
@@ -130,7 +130,7 @@ def scored_networks(
 
 def cost(run: Run) -> float:
     """Estimate the work of a run. A core does some billions of these units a second."""
-    setting, settings, (rows, features) = run.setting, run.settings, run.problem.X_train.shape
+    setting, settings, (rows, features) = run.setting, run.training, run.problem.X_train.shape
     weights = _weights(features, setting.hidden, setting.depth)
     _require_room_for_checkpoints(run, weights)
     # Only the free layers are trained. "auto" seldom looks further than the strongest prior.
@@ -159,10 +159,10 @@ def _require_room_for_checkpoints(run: Run, weights: int) -> None:
 
 
 def _stacked(runs: Sequence[Run], device: str) -> list[list[Network]]:
-    from relprior.training import Job, train_many
+    from relprior.training.trainers import Job, train_many
 
     jobs = [
-        Job(run.settings, data.X_train, data.y_train, data.classes, run.checkpoints)
+        Job(run.training, data.X_train, data.y_train, data.classes, run.checkpoints)
         for run in runs
         for data in [run.problem]
     ]
@@ -171,7 +171,7 @@ def _stacked(runs: Sequence[Run], device: str) -> list[list[Network]]:
 
 def _trained(run: Run, device: str | None) -> list[tuple[Network, float | None]]:
     """Return the network at each checkpoint, and under "auto" the strength chosen for it."""
-    problem, settings = run.problem, run.settings
+    problem, settings = run.problem, run.training
     X, y = problem.X_train, problem.y_train
     backend = "engine" if device is None else "torch"
     fit = partial(train, classes=problem.classes, backend=backend, device=device or "cpu")

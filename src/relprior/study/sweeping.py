@@ -144,7 +144,7 @@ def _checked(means: Means) -> Means:
             f"scheduler must be an address such as tcp://127.0.0.1:8786, but it is {scheduler!r}."
         )
     if device is not None and scheduler is None:  # A cluster's devices are not to be seen here.
-        from relprior.nn.trainer import require_device
+        from relprior.training.reference import require_device
 
         require_device(device)
     return Means(

@@ -17,10 +17,10 @@ from typing import Any
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from relprior import stopping
 from relprior.errors import RelpriorError
 from relprior.study.results import Outcomes
 from relprior.study.work import Batch, perform
+from relprior.training import cancelling
 
 Finished = Generator[tuple[Batch, Outcomes], None, None]
 
@@ -53,7 +53,7 @@ def in_threads(batches: Iterable[Batch], device: str | None, jobs: int) -> Finis
     """Start at once, but share the GIL for all that is not the engine's kernel."""
     # Unlike an executor, this pool does not wait for the runs under way after Ctrl-C.
     stop = threading.Event()
-    with ThreadPool(jobs, stopping.obey, [stop]) as pool, ExitStack() as on_leaving:
+    with ThreadPool(jobs, cancelling.obey, [stop]) as pool, ExitStack() as on_leaving:
         on_leaving.callback(stop.set)
         ends = pool.imap_unordered(lambda batch: (batch, perform(batch, device)), batches)
         while True:

@@ -12,7 +12,7 @@ from relprior import relations
 from relprior.checks import one_of, whole_number
 from relprior.errors import InputError
 from relprior.relations import MAX_COMPARISONS, Relation
-from relprior.scaling import fit_scaling
+from relprior.relations.scaling import fit_scaling
 from relprior.tasks import controls, items, pairs
 from relprior.tasks.rules import RULES, Rule
 from relprior.tasks.split import Split

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from relprior.counting import counted
-from relprior.io.pages import templates_in, write_page
+from relprior.plurals import counted
 from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
 from relprior.records.model import Model
@@ -13,6 +12,7 @@ from relprior.records.review.doubts import SURE, doubts
 from relprior.records.review.overview import coverage, spread
 from relprior.records.review.weights import weights
 from relprior.records.summary import basis
+from relprior.storage.pages import templates_in, write_page
 
 
 def write_review(

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from relprior.counting import counted
-from relprior.settings import FUSIONS, NORMS
+from relprior.plurals import counted
 from relprior.study.report.estimates import BALANCED, TEST, gain, over_seeds
 from relprior.study.report.wording import ERBP, describe, listed, percent, phrase, span, task_name
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
@@ -18,6 +17,7 @@ from relprior.study.selection import (
     panels,
     paper_runs,
 )
+from relprior.training.settings import FUSIONS, NORMS
 
 FAMILIES = {"Standard": ("standard",), "Fusion": tuple(FUSIONS), "ERBP": ERBP, "Tied": ("tied",)}
 MAX_RELATIONS = 4

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from relprior.counting import counted
-from relprior.io.pages import templates_in, write_page
+from relprior.plurals import counted
+from relprior.storage.pages import templates_in, write_page
 from relprior.study.report import wording
 from relprior.study.report.findings import findings
 from relprior.study.report.plots import STYLES

@@ -19,7 +19,7 @@ class Row(NamedTuple):
     truncated: bool
 
 
-class Table(NamedTuple):
+class MethodTable(NamedTuple):
     """The methods of one panel."""
 
     title: str
@@ -27,10 +27,10 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-def method_tables(runs: pl.DataFrame) -> list[Table]:
+def method_tables(runs: pl.DataFrame) -> list[MethodTable]:
     """Tabulate runs that hold one cell for each panel and method."""
     return [
-        Table(
+        MethodTable(
             describe(panel, PANEL),
             describe_rest(panel, PANEL),
             [_row(method, cell) for method, cell in by_method(panel)],

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from relprior.counting import counted
+from relprior.plurals import counted
 from relprior.study.keys import KEYS
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
-from relprior.study.run import AUTO, Setting
+from relprior.study.run import AUTO, GridCell
 
 METHOD_NAMES = {
     "standard": "Standard",
@@ -132,7 +132,7 @@ def by_method(runs: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
 
 def extent(results: Results) -> str:
     """Say how many networks were trained, and how many of them diverged."""
-    runs, run = results.runs, [*Setting._fields, "seed"]
+    runs, run = results.runs, [*GridCell._fields, "seed"]
     diverged = runs.filter(pl.col("status") == "diverged").select(run).n_unique()
     parts = [f"{counted(runs.n_unique(run), 'network')} trained, {diverged or 'none'} diverged"]
     if len(results.verdicts):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from relprior.settings import FUSIONS, NORMS
 from relprior.study.report.estimates import BALANCED, HARM, TEST, Estimate, gain, over_seeds, side
 from relprior.study.report.scope import Place, scope
 from relprior.study.report.wording import ERBP, describe, methods
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, paper_runs
+from relprior.training.settings import FUSIONS, NORMS
 
 TITLE = "The claims, checked"
 LEARNED = 0.95

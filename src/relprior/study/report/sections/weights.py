@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from relprior.settings import FUSIONS
 from relprior.study.report.plots import WEIGHT_RANGE, weight_matrix
 from relprior.study.report.wording import METHOD_NAMES, by_method, describe
 from relprior.study.results import Results, run_of
 from relprior.study.run import cost, networks
 from relprior.study.selection import PANEL, main_runs, nearest_headline, of_kind, panels, spread
+from relprior.training.settings import FUSIONS
 
 TITLE = "What the networks learned"
 

@@ -1,0 +1,137 @@
+"""What `link` and `label` share: their options, and reading and describing the tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relprior.cli.terminal import note
+from relprior.errors import InputError
+from relprior.plurals import counted
+
+if TYPE_CHECKING:
+    from relprior.records.fields import Field
+    from relprior.records.tables import Pairs, Tables
+
+Left = Annotated[Path, typer.Argument(help="A table: CSV, TSV, Parquet or a workbook.")]
+Right = Annotated[
+    Path | None, typer.Argument(help="Another table. Without it, duplicates are sought in LEFT.")
+]
+Id = Annotated[
+    str | None,
+    typer.Option(
+        "--id",
+        metavar="COLUMN",
+        help="The column of ids, or LEFT=RIGHT. By default it is id, or else rows are numbered.",
+    ),
+]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LEFT=RIGHT", help="Compare columns whose names differ. May be repeated."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Do not compare this column. May be repeated."),
+]
+Sheets = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The sheet to read, or LEFT=RIGHT, if there are several."),
+]
+Encodings = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The tables' encoding, or LEFT=RIGHT, if guessed wrongly."),
+]
+
+
+def id_names(option: str | None) -> str | tuple[str, str]:
+    """Return --id as `tables_of` takes it."""
+    left, right = (name or "id" for name in _for_each_table(option))
+    return left if left == right else (left, right)
+
+
+def renamings(options: Sequence[str] | None, right: Path | None) -> dict[str, list[str]]:
+    """Return --column as `pair_fields` takes it."""
+    if options and right is None:
+        raise InputError(
+            "--column pairs the columns of two tables, and there is one. Leave it out."
+        )
+    partners: dict[str, list[str]] = {}
+    for option in dict.fromkeys(options or ()):
+        name, _, partner = (part.strip() for part in option.partition("="))
+        if not (name and partner):
+            raise InputError(
+                f"--column takes a column of each table, as in name=title, but it is {option!r}."
+            )
+        partners.setdefault(name, []).append(partner)
+    return partners
+
+
+def read_tables(
+    left: Path,
+    right: Path | None,
+    id: str | tuple[str, str],
+    sheet: str | None,
+    encoding: str | None,
+) -> Tables:
+    """Read the tables, and say how many records each has and what their ids are."""
+    from relprior.cli.columns import is_id
+    from relprior.records.tables import tables_of
+    from relprior.tables.reading import read_table
+
+    ids = (id, id) if isinstance(id, str) else id
+    each = zip((left, right), ids, _for_each_table(sheet), _for_each_table(encoding), strict=True)
+    first, second = (
+        path and read_table(path, sheet=its_sheet, encoding=its_encoding, expected=[its_id])
+        for path, its_id, its_sheet, its_encoding in each
+    )
+    tables = tables_of(first, second, id)
+    for side in tables.sides:
+        table = side.table
+        if side.id_column is not None:
+            detail = f"with ids in {table.names[side.id_column]!r}."
+        elif likely := next(filter(is_id, table.names), None):
+            detail = f"numbered from 1. If {likely!r} holds their ids, name it with --id."
+        else:
+            detail = "numbered from 1."
+        note(f"{table.origin.source}: {counted(len(table), 'record')}, {detail}")
+    return tables
+
+
+def read_wanted(path: Path | None, tables: Tables) -> Pairs | None:
+    """Return the pairs that --pairs names."""
+    from relprior.records.labels import PAIR_COLUMNS, read_pairs
+    from relprior.tables.reading import read_table
+
+    if path is None:
+        return None
+    return read_pairs(read_table(path, expected=PAIR_COLUMNS, allow_empty=True), tables)
+
+
+def show_fields(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> None:
+    """Say what is compared, as what kind, and what is left out."""
+    from relprior.records.fields import unused_columns
+    from relprior.records.summary import title
+    from relprior.tables.table import listed
+
+    titles = [" ".join(title(field).split()) for field in fields]
+    width = max(map(len, titles))
+    note("Compared fields:")
+    for name, field in zip(titles, fields, strict=True):
+        note(f"  {name:<{width}}  {field.kind}")
+    unpaired = 0
+    for side in tables.sides:
+        if unused := unused_columns(side, fields):
+            note(f"Left out of {side.table.origin.source}: {listed(unused)}.")
+        ignored = {side.table.names[i] for name in ignore for i in side.table.matches(name)}
+        unpaired += bool(set(unused) - ignored)
+    if unpaired == 2:
+        note("Columns whose names differ are compared if --column LEFT=RIGHT pairs them.")
+
+
+def _for_each_table(option: str | None) -> tuple[str | None, str | None]:
+    """Split NAME or LEFT=RIGHT. Either side of the sign may be empty."""
+    left, sign, right = (part.strip() for part in (option or "").partition("="))
+    return left or None, (right if sign else left) or None

@@ -1,0 +1,1 @@
+"""What users fit, and what they do with it: verify, teach and export."""

@@ -1,0 +1,92 @@
+"""The two-level prior, for rules about which items are the same."""
+
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from relprior.checks import real_number, whole_number
+from relprior.errors import InputError
+from relprior.network import Layer
+from relprior.nn.prior import Term, move_default, set_prior
+from relprior.prior import match_units
+from relprior.prior.defaults import SPARE_UNITS, with_spare_units
+from relprior.relations import Relation, require_relation, sizes
+
+
+class MatchUnits(nn.Module):
+    """Two ordinary layers, each with a ReLU, that start out finding which items are the same.
+
+    `comparisons` has its prior at D. `matches` has one unit for each pair of items, with its prior
+    at relu(1 − d / reach), where d is the pair's L1 distance. Both have `spare` more units, with a
+    prior at 0 and a tenth of the strength, which can carry what an item is. The priors are L1: call
+    `relprior.proximal_step` after each step.
+
+    Maps (..., in_features) to (..., out_features): the match units, then the spare ones.
+    """
+
+    def __init__(
+        self,
+        relation: Relation,
+        reach: float | ArrayLike,
+        spare: int = SPARE_UNITS,
+        strength: float = 30.0,
+    ) -> None:
+        super().__init__()
+        pairs = len(sizes(require_relation(relation)))
+        spare = whole_number("spare", spare, least=0)
+        reaches = [real_number("reach", each, positive=True) for each in np.ravel(reach).tolist()]
+        if len(reaches) not in (1, pairs):
+            raise InputError(
+                f"{relation} has {pairs} pairs of items, but reach has {len(reaches)} values. "
+                "Give one for all, or one for each."
+            )
+        self.relation, self.reach = relation, np.resize(reaches, pairs)
+        self.in_features, self.out_features = relation.in_features, pairs + spare
+        D = relation.default_matrix()
+        self.comparisons = nn.Linear(self.in_features, len(D) + spare)
+        self.matches = nn.Linear(len(D) + spare, self.out_features)
+        _start_at(self.comparisons, Layer(D, np.zeros(len(D))), strength)
+        _start_at(self.matches, match_units.default_layer(relation, self.reach), strength)
+
+    @classmethod
+    def from_data(cls, relation: Relation, X: Tensor | ArrayLike, **options: Any) -> Self:
+        """Return the module whose reach parts the repeats in X from the other pairs of items."""
+        rows = X.double().numpy(force=True) if isinstance(X, Tensor) else np.asarray(X, np.float64)
+        if rows.ndim != 2 or not len(rows) or not np.isfinite(rows).all():
+            raise InputError(
+                f"X must be rows of finite numbers, one example in each, but it has shape "
+                f"{rows.shape} or a NaN. Flatten the items of each example, as with X.flatten(1)."
+            )
+        match_units.warn_unless_repeated(require_relation(relation), rows, stacklevel=2)
+        return cls(relation, match_units.estimate_reach(relation, rows), **options)
+
+    def get_extra_state(self) -> Tensor:
+        """Put the reach in the `state_dict`, so that resumed training has the same prior."""
+        return torch.tensor(self.reach)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.reach = state.double().numpy(force=True).copy()
+        wired = match_units.default_layer(self.relation, self.reach)
+        move_default(self.matches, "weight", _padded(wired, self.matches)[0])
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.matches(self.comparisons(x).relu()).relu()
+
+
+@torch.no_grad()
+def _start_at(layer: nn.Linear, wired: Layer, strength: float) -> None:
+    """Give the first units a prior at `wired` and start them there; the others a prior at 0."""
+    units = len(wired.bias)
+    weight, bias, share = _padded(wired, layer)
+    layer.weight[:units], layer.bias[:units] = weight[:units], bias[:units]
+    terms = {"weight": Term(weight, share[:, None]), "bias": Term(bias, share)}
+    set_prior(layer, terms, strength, "l1")
+
+
+def _padded(wired: Layer, layer: nn.Linear) -> tuple[Tensor, ...]:
+    """Return the default weights and biases of the whole layer, and each unit's share."""
+    default, share = with_spare_units(wired, layer.weight.shape, np.float64)
+    return tuple(torch.tensor(a, dtype=torch.get_default_dtype()) for a in (*default, share))

@@ -1,0 +1,1 @@
+"""The priors as mathematics, in NumPy: what every trainer and PyTorch layer reads."""

@@ -1,0 +1,38 @@
+"""A layer's prior: its mean, and how strongly each unit is pulled toward it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from relprior.network import Layer
+from relprior.prior.norms import Norm
+
+SPARE_UNITS = 32
+"""Beside the units that a relation needs, a layer has this many to learn anything else."""
+
+LOOSE_SHARE = 0.1
+"""The strength on spare units and on a tied readout's deviations, as a share of λ."""
+
+
+class LayerPrior(NamedTuple):
+    """The mean of a layer's weights and biases, the strength on each unit, and the norm.
+
+    If `tied` is not 0, the layer's first `tied` inputs have the weights μ + δ of a tied readout,
+    and the prior is on δ alone.
+    """
+
+    default: Layer
+    strength: NDArray[np.float64]
+    norm: Norm
+    tied: int = 0
+
+
+def with_spare_units(
+    wired: Layer, shape: tuple[int, ...], dtype: DTypeLike
+) -> tuple[Layer, NDArray[np.float64]]:
+    """Return a default padded with zeros to a layer's shape, and each unit's share of λ."""
+    units, inputs = wired.weight.shape
+    default = Layer(np.zeros(shape, dtype), np.zeros(shape[0], dtype))
+    default.weight[:units, :inputs], default.bias[:units] = wired
+    return default, np.where(np.arange(shape[0]) < units, 1, LOOSE_SHARE)

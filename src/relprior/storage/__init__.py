@@ -1,0 +1,1 @@
+"""Files other than tables: atomic writing, model files and HTML pages."""

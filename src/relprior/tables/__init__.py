@@ -1,0 +1,1 @@
+"""Tables: their files in and out, and the values in their columns."""

@@ -1,0 +1,60 @@
+"""From a column of text to class labels."""
+
+import re
+import warnings
+
+import polars as pl
+
+from relprior.errors import InputError, RelpriorWarning
+from relprior.tables.table import Table, folded, listed, quoted
+
+MAX_CLASSES = 1000
+
+
+def to_labels(table: Table, column: int) -> pl.Series:
+    """Return each row's class. Spellings of one class all become the commonest among them."""
+    cells = table.columns[column]
+    name = f"{table.origin.source}, column {table.names[column]!r}"
+    if len(empty := (cells == "").arg_true()):
+        others = f" The column has {len(empty):,} empty cells." if len(empty) > 1 else ""
+        raise InputError(
+            f"{table.place(empty[0], column)} is empty. "
+            f"Fill in the row's class, or delete the row.{others}"
+        )
+    counts = cells.to_frame("label").group_by("label").len()
+    spellings = counts.sort("len", "label", descending=[True, False])["label"]
+    if len(spellings) > min(MAX_CLASSES, max(len(cells) // 2, 10)):
+        raise InputError(
+            f"{name} has {len(spellings):,} different values in {len(cells):,} rows, so they are "
+            f"not classes. Choose a target with a few values that repeat, {MAX_CLASSES:,} at most."
+        )
+    if len(spellings) == 1:
+        raise InputError(
+            f"{name} has one class, {quoted(spellings[0])}, in every row. "
+            "Add rows of another class, or choose another target."
+        )
+
+    classes: dict[str, list[str]] = {}
+    for spelling in spellings:
+        classes.setdefault(_key(spelling), []).append(spelling)
+    # Where "A" and "a" are all that there is, their difference is the point.
+    if len(classes) > 1:
+        for commonest, *others_ in classes.values():
+            if others_:
+                _warn(f"In {name}, {listed(others_)} is taken to be the class {quoted(commonest)}.")
+                cells = cells.replace(others_, commonest)
+    if len(lone := cells.is_unique().arg_true()):
+        _warn(
+            f"{table.place(lone[0], column)} is the only row of the class "
+            f"{quoted(cells[lone[0]])}. Check that it is not misspelled."
+        )
+    return cells
+
+
+def _key(label: str) -> str:
+    """Return what `Same` shares with `same.`, and `1.0` with `1`. But `01` is another code."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=\w)\.$", r"\1", folded(label))
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RelpriorWarning, stacklevel=3)

@@ -1,0 +1,182 @@
+"""A network, its prior and its optimiser's state, laid out for the kernels.
+
+A hidden layer is cut into blocks of LANES units. A block has one row of LANES weights for each
+input, and the bias is the weight of an input that is always 1. The readout has too few units to
+fill the lanes, so it is stored the other way round: blocks of LANES inputs, a row for each class.
+Padding weighs 0, gets no gradient, and so stays 0.
+
+What a layer reads is laid out as [features or units | 1 | extras]. The extras are the DR units
+in a fused layer, and in a tied one the pool: the sum of the comparison units, whose weight is μ.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.network import Layer, Network
+from relprior.training.engine.lanes import LANES
+from relprior.training.settings import LOOSE_SHARE, TIED_GAIN, Settings
+from relprior.training.start import Start
+
+# The planes of Machine.state.
+WEIGHT, DEFAULT, MOMENTUM, VARIANCE = range(4)
+# The columns of Machine.layers.
+START, BLOCKS, ROWS, NORM, PRIOR_ROWS = range(5)
+NO_PRIOR, L1, L2, PROXIMAL = range(4)
+_KINDS = {"l1": L1, "l2": L2, "proximal": PROXIMAL}
+
+
+class Machine(NamedTuple):
+    """All the memory of one run."""
+
+    state: NDArray  # (plane, row, LANES): every block of every layer, one after another
+    layers: NDArray  # (layer, column): where each layer lies in `state`, and its prior
+    strength: NDArray  # (layer, lane): the prior's strength
+    activity: NDArray  # (layer, example, input): what each layer reads
+    delta: NDArray  # (layer, example, unit): the loss's gradient at each layer's output
+    gradient: NDArray  # (row, LANES): the gradient of one block
+    pool: NDArray  # (unit,): TIED_GAIN for each unit of the first layer that is tied; or empty
+    warmth: NDArray  # (2,): Adam's bias corrections, 1 − βᵗ
+
+
+class Examples(NamedTuple):
+    """The training rows."""
+
+    inputs: NDArray  # (example, input): what the first layer reads
+    fused: NDArray  # (example, DR unit): Mid Fusion's units, or no columns
+    labels: NDArray  # (example,)
+
+
+def pack_examples(network: Network, X: NDArray, y: NDArray) -> Examples:
+    """Lay out the training rows for `network`."""
+    X = np.asarray(X, dtype=network.dtype)
+    nothing = X[:, :0]
+    units = network.relation.differences(X) if network.fusion else nothing
+    early, mid = (units, nothing) if network.fusion == "early" else (nothing, units)
+    inputs = np.concatenate([X, np.ones((len(X), 1), X.dtype), early], axis=1)
+    return Examples(np.ascontiguousarray(inputs), np.array(mid, order="C"), np.array(y, np.intp))
+
+
+def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
+    """Lay out a network for training on batches of up to `batch_size` rows."""
+    network = _with_pool(start.network, settings.tied_units)
+    blocks = [_to_blocks(network, index, layer) for index, layer in enumerate(network.layers)]
+    sizes = [array.shape[0] * array.shape[1] for array in blocks]
+    layers = np.zeros((len(blocks), 5), np.intp)
+    layers[:, START] = np.cumsum([0, *sizes[:-1]])
+    layers[:, [BLOCKS, ROWS]] = [array.shape[:2] for array in blocks]
+    layers[:, PRIOR_ROWS] = layers[:, ROWS]
+    width = _padded(max(layers[:, BLOCKS].max() * LANES, layers[:, ROWS].max()))
+
+    def allocate(*shape: int) -> NDArray:
+        return _aligned_zeros(shape, network.dtype)
+
+    machine = Machine(
+        state=allocate(4, sum(sizes), LANES),
+        layers=layers,
+        strength=allocate(len(blocks), width),
+        activity=allocate(len(blocks), batch_size, width),
+        delta=allocate(len(blocks), batch_size, width),
+        gradient=allocate(width, LANES),
+        pool=allocate(_padded(settings.tied_units)),
+        warmth=np.zeros(2),
+    )
+    for index, array in enumerate(blocks):
+        _view(machine, WEIGHT, index)[:] = array
+        machine.activity[index, :, _bias_position(network, index)] = 1
+    for index, prior in enumerate(start.priors):
+        _view(machine, DEFAULT, index)[:] = _to_blocks(network, index, prior.default)
+        machine.strength[index, : len(prior.strength)] = prior.strength
+        machine.layers[index, NORM] = _KINDS[prior.kind]
+    if settings.tied_units:
+        _tie(machine, network, settings.tied_units, LOOSE_SHARE * start.priors[0].strength[0])
+    return machine
+
+
+def unpack(machine: Machine, like: Network) -> Network:
+    """Copy the present weights into a network of the same shape as `like`."""
+    tied = int(np.count_nonzero(machine.pool))
+    like, layers = _with_pool(like, tied), []
+    for index, (weight, _) in enumerate(like.layers):
+        blocks = _view(machine, WEIGHT, index)
+        matrix = blocks.transpose(1, 0, 2).reshape(blocks.shape[1], -1)
+        matrix = (matrix if _is_readout(like, index) else matrix.T)[: len(weight)]
+        bias = matrix[:, _bias_position(like, index)]
+        layers.append(Layer(matrix.take(_weight_positions(like, index), axis=1), bias.copy()))
+    if tied:
+        weight, shared = layers[1].weight[:, :-1].copy(), layers[1].weight[:, -1:]
+        weight[:, :tied] += TIED_GAIN * shared
+        layers[1] = layers[1]._replace(weight=weight)
+    return replace(like, layers=tuple(layers))
+
+
+def _tie(machine: Machine, network: Network, tied: int, strength: float) -> None:
+    """Pool the tied units, and give the second layer's deviations their prior at 0."""
+    machine.pool[:tied] = TIED_GAIN
+    machine.layers[1, NORM] = PROXIMAL
+    if _is_readout(network, 1):
+        machine.strength[1, :tied] = strength
+    else:
+        machine.strength[1], machine.layers[1, PRIOR_ROWS] = strength, tied
+
+
+def _with_pool(network: Network, tied: int) -> Network:
+    """Give the second layer a column for μ, which starts at 0."""
+    if not tied:
+        return network
+    first, second, *others = network.layers
+    second = second._replace(weight=np.pad(second.weight, [(0, 0), (0, 1)]))
+    return replace(network, layers=(first, second, *others))
+
+
+def _to_blocks(network: Network, index: int, layer: Layer) -> NDArray:
+    positions, bias = _weight_positions(network, index), _bias_position(network, index)
+    units, inputs = len(layer.bias), max(positions[-1], bias) + 1
+    readout = _is_readout(network, index)
+    shape = (units, _padded(inputs)) if readout else (_padded(units), inputs)
+    matrix = np.zeros(shape, network.dtype)
+    matrix[:units, positions] = layer.weight
+    matrix[:units, bias] = layer.bias
+    matrix = matrix if readout else matrix.T
+    return matrix.reshape(len(matrix), -1, LANES).transpose(1, 0, 2)
+
+
+def _view(machine: Machine, plane: int, index: int) -> NDArray:
+    start, blocks, rows = machine.layers[index, [START, BLOCKS, ROWS]]
+    return machine.state[plane, start : start + blocks * rows].reshape(blocks, rows, LANES)
+
+
+def _plain_inputs(network: Network, index: int) -> int:
+    if index:
+        return len(network.layers[index - 1].bias)
+    return network.relation.in_features if network.fusion else network.layers[0].weight.shape[1]
+
+
+def _bias_position(network: Network, index: int) -> int:
+    plain = _plain_inputs(network, index)
+    return _padded(plain) if index else plain
+
+
+def _weight_positions(network: Network, index: int) -> NDArray:
+    plain = _plain_inputs(network, index)
+    positions = np.arange(network.layers[index].weight.shape[1])
+    positions[plain:] += _bias_position(network, index) + 1 - plain
+    return positions
+
+
+def _is_readout(network: Network, index: int) -> bool:
+    return index == len(network.layers) - 1
+
+
+def _padded(count: int) -> int:
+    return -(-int(count) // LANES) * LANES
+
+
+def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> NDArray:
+    """Return zeros that start on a cache line, so that no load straddles two."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + LANES, dtype)
+    skip = -memory.ctypes.data % 64 // dtype.itemsize
+    return memory[skip : skip + size].reshape(shape)

@@ -1,0 +1,152 @@
+"""The forward and backward passes over one batch."""
+
+import math
+
+from numpy.typing import NDArray
+
+from relprior.training.engine.compilation import inlined, short_loops
+from relprior.training.engine.lanes import (
+    LANES,
+    load,
+    multiply_add,
+    store,
+    total,
+    zero_unless_above,
+    zeros,
+)
+from relprior.training.engine.layout import BLOCKS, ROWS, START, WEIGHT, Machine
+
+NEGLIGIBLE = 1e-15
+"""Smaller gradients are dropped: their squares would be denormal, and slow on many processors."""
+
+
+@inlined
+def multiply(out: NDArray, scalars: NDArray, vectors: NDArray) -> None:
+    """Set out[r] to Σₖ scalars[r, k]·vectors[k], for the first LANES columns."""
+    rows, terms = scalars.shape
+    fours = rows - rows % 4
+    for r in range(0, fours, 4):  # Four independent sums keep the multipliers busy.
+        a = b = c = d = zeros(out)
+        for k in range(terms):
+            vector = load(vectors, (k, 0))
+            a = multiply_add(scalars[r, k], vector, a)
+            b = multiply_add(scalars[r + 1, k], vector, b)
+            c = multiply_add(scalars[r + 2, k], vector, c)
+            d = multiply_add(scalars[r + 3, k], vector, d)
+        store(out, (r, 0), a)
+        store(out, (r + 1, 0), b)
+        store(out, (r + 2, 0), c)
+        store(out, (r + 3, 0), d)
+    for r in range(fours, rows):
+        a = zeros(out)
+        for k in range(terms):
+            a = multiply_add(scalars[r, k], load(vectors, (k, 0)), a)
+        store(out, (r, 0), a)
+
+
+@inlined
+def forward(machine: Machine, layer: int, batch: int) -> None:
+    """Compute relu(Wx + b) of a hidden layer, as the activity that the next layer reads."""
+    start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
+    inputs, outputs = machine.activity[layer, :batch, :rows], machine.activity[layer + 1]
+    for block in range(machine.layers[layer, BLOCKS]):
+        lane = block * LANES
+        multiply(outputs[:, lane:], inputs, machine.state[WEIGHT, start + block * rows :])
+        for example in range(batch):
+            z = load(outputs, (example, lane))
+            store(outputs, (example, lane), zero_unless_above(z, z, 0))
+
+
+@inlined
+def extras_position(machine: Machine) -> int:
+    """Return where the second layer reads the DR units or the pool."""
+    return machine.layers[0, BLOCKS] * LANES + 1
+
+
+@inlined
+def fill_pool(machine: Machine, example: int) -> None:
+    """Sum the tied units."""
+    pooled = zeros(machine.pool)
+    for lane in range(0, len(machine.pool), LANES):
+        units = load(machine.activity, (1, example, lane))
+        pooled = multiply_add(load(machine.pool, (lane,)), units, pooled)
+    machine.activity[1, example, extras_position(machine)] = total(pooled)
+
+
+@inlined
+def readout_error(machine: Machine, example: int, label: int, batch: int) -> None:
+    """Set the readout's delta to (softmax(logits) − onehot(label)) / batch."""
+    short_loops()
+    layer = len(machine.layers) - 1
+    error, classes = machine.delta[layer, example], machine.layers[layer, ROWS]
+    for c in range(classes):
+        error[c] = _row_product(machine, layer, c, machine.activity[layer, example])
+    if classes == 2:  # One exponential and one division, where every step waits for them.
+        value = 1 / (batch * (1 + math.exp(error[label] - error[1 - label])))
+        value = 0 if value < NEGLIGIBLE else value
+        error[label], error[1 - label] = -value, value
+        return
+    largest = error[0]
+    for c in range(1, classes):
+        largest = max(largest, error[c])
+    partition = 0.0
+    for c in range(classes):
+        error[c] = math.exp(error[c] - largest)
+        partition += error[c]
+    for c in range(classes):
+        value = (error[c] / partition - (c == label)) / batch
+        error[c] = 0 if abs(value) < NEGLIGIBLE else value
+
+
+@inlined
+def backward(machine: Machine, example: int) -> None:
+    """Carry the readout's delta back to every hidden layer."""
+    short_loops()
+    layers, activity, delta = machine.layers, machine.activity, machine.delta
+    last = len(layers) - 1
+    start, classes = layers[last, START], layers[last, ROWS]
+    for block in range(layers[last - 1, BLOCKS]):
+        back = zeros(delta)
+        for c in range(classes):
+            weights = load(machine.state, (WEIGHT, start + block * classes + c, 0))
+            back = multiply_add(delta[last, example, c], weights, back)
+        units = load(activity, (last, example, block * LANES))
+        store(delta, (last - 1, example, block * LANES), zero_unless_above(back, units, 0))
+    for layer in range(last - 1, 0, -1):
+        for unit in range(layers[layer - 1, BLOCKS] * LANES):
+            delta[layer - 1, example, unit] = (
+                _row_product(machine, layer, unit, delta[layer, example])
+                if activity[layer, example, unit] > 0
+                else 0
+            )
+    if len(machine.pool):
+        _backward_through_pool(machine, example)
+
+
+@inlined
+def _backward_through_pool(machine: Machine, example: int) -> None:
+    position, error = extras_position(machine), machine.delta[1, example]
+    if len(machine.layers) == 2:
+        classes = machine.layers[1, ROWS]
+        first, back = machine.layers[1, START] + position // LANES * classes, 0.0
+        for c in range(classes):
+            back += error[c] * machine.state[WEIGHT, first + c, position % LANES]
+    else:
+        back = _row_product(machine, 1, position, error)
+    for lane in range(0, len(machine.pool), LANES):
+        at = (0, example, lane)
+        units = load(machine.activity, (1, example, lane))
+        share = zero_unless_above(load(machine.pool, (lane,)), units, 0)
+        store(machine.delta, at, multiply_add(back, share, load(machine.delta, at)))
+
+
+@inlined
+def _row_product(machine: Machine, layer: int, row: int, values: NDArray) -> float:
+    """Return the dot product of `values` with one row, taken across all of a layer's blocks."""
+    start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
+    short_loops()
+    product = zeros(values)
+    for block in range(machine.layers[layer, BLOCKS]):
+        weights = load(machine.state, (WEIGHT, start + block * rows + row, 0))
+        product = multiply_add(weights, load(values, (block * LANES,)), product)
+    return total(product)

@@ -1,0 +1,113 @@
+"""Choosing the strength of the prior from the training rows alone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from relprior.network import Network
+from relprior.training.settings import HELD, Settings
+
+Trainer = Callable[[Settings, NDArray, NDArray], Network]
+
+CANDIDATES = {
+    # Adam moves a weight by about lr a step at most, and the proximal step takes back lr·strength.
+    # So 30 holds every weight at its default, and 3 the comparison units alone.
+    "tied": (30.0, 3.0, 1.0, 0.3, 0.03, 0.0),
+    "erbp-l1": (1.0, 0.1, 0.01, 0.001, 0.0001, 0.0),
+    "erbp-l2": (1.0, 0.1, 0.01, 0.001, 0.0001, 0.0),
+}
+"""For each method with a prior, strongest first. At 0 there is no prior at all."""
+TWO_LEVEL_CANDIDATES = (HELD, 3.0, 0.3, 0.0)
+
+FOLDS = 4
+FEWEST_ROWS = 32
+"""With fewer rows than this, none is held out."""
+ENOUGH_HELD_OUT = 2000
+"""Once this many rows have been held out, the remaining folds are skipped."""
+NEGLIGIBLE_LOSS = 0.001
+NEGLIGIBLE_ON_ITEMS = 0.03
+"""Held-out rows show the training items again, which flatters a network that memorises them."""
+MISLABELLED = 1 / 8
+"""The share of a few rows of items that may go unfitted, sooner than learn their items by heart."""
+STUCK = 0.01
+
+ERROR, BRIER = range(2)
+
+
+def train_with_chosen_strength(
+    settings: Settings, X: NDArray, y: NDArray, train: Trainer
+) -> tuple[Settings, Network]:
+    """Train under the strongest prior that the rows do not argue against.
+
+    That is the strongest candidate whose cross-validated loss is within one standard error of the
+    best. With too few rows to hold any out, it is the strongest that fits them.
+    """
+    two_level = replace(settings, strength=1).two_level
+    values = TWO_LEVEL_CANDIDATES if two_level else CANDIDATES[settings.method]
+    candidates = [replace(settings, strength=value * settings.divisor) for value in values]
+    tolerated = MISLABELLED if two_level else 0.0
+    runner_up = np.sort(np.bincount(y, minlength=2))[-2]
+    if len(y) >= FEWEST_ROWS and runner_up >= FOLDS:
+        first, held_out_error = _cross_validate(candidates, X, y, train)
+        # A run that does worse on its own rows than its folds did on unseen ones has been stuck
+        # by the prior, so the next weaker candidate gets a turn.
+        candidates, tolerated = candidates[first:], held_out_error + STUCK
+    tried = []
+    for candidate in candidates:
+        network = train(candidate, X, y)
+        error = _losses(network, X, y)[ERROR].mean()
+        tried.append((error, candidate, network))
+        if error <= tolerated:
+            return candidate, network
+    return min(tried, key=lambda outcome: outcome[0])[1:]
+
+
+def _cross_validate(
+    candidates: list[Settings], X: NDArray, y: NDArray, train: Trainer
+) -> tuple[int, float]:
+    """Return the index of the strongest candidate within noise of the best, and its error rate."""
+    held_out = _folds(y, candidates[0].seed)
+    negligible = NEGLIGIBLE_ON_ITEMS if candidates[0].two_level else NEGLIGIBLE_LOSS
+    tried = []
+    for candidate in candidates:
+        by_fold = [_losses(train(candidate, X[~out], y[~out]), X[out], y[out]) for out in held_out]
+        tried.append(np.concatenate(by_fold, axis=1))
+        if tried[-1].mean(axis=1).max() <= negligible:  # Nothing weaker can be much better.
+            break
+    losses, standing = np.array(tried), np.arange(len(tried))
+    for kind in (ERROR, BRIER):
+        standing = standing[_within_noise(losses[standing, kind], negligible)]
+    return int(standing[0]), float(losses[standing[0], ERROR].mean())
+
+
+def _within_noise(losses: NDArray, negligible: float) -> NDArray[np.bool_]:
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    standard_error = excess.std(axis=1, ddof=1) / np.sqrt(excess.shape[1])
+    return excess.mean(axis=1) <= np.maximum(standard_error, negligible)
+
+
+def _folds(y: NDArray, seed: int) -> list[NDArray[np.bool_]]:
+    """Deal the rows of each class out to the folds in turn, which works for a class of any size."""
+    order = np.lexsort((np.random.default_rng([seed, 4]).random(len(y)), y))
+    fold = np.empty(len(y), np.intp)
+    fold[order] = np.arange(len(y)) % FOLDS
+    needed = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // len(y)))
+    return [fold == number for number in range(needed)]
+
+
+def _losses(network: Network, X: NDArray, y: NDArray) -> NDArray[np.float64]:
+    """Return two losses from 0 to 1 for each row: whether it is wrong, and half its Brier score.
+
+    Errors alone are too coarse to part two good candidates, and the Brier score alone prefers a
+    network that never commits to one that is right more often. Cross entropy is unbounded, so one
+    confident mistake would drown every difference in noise.
+    """
+    logits = network.logits(X)
+    if not np.isfinite(logits).all():
+        return np.ones((2, len(y)))
+    residual = softmax(logits.astype(np.float64), axis=1)
+    residual[np.arange(len(y)), y] -= 1
+    return np.array([logits.argmax(axis=1) != y, (residual**2).sum(axis=1) / 2])
