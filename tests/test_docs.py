@@ -1,4 +1,4 @@
-"""Runs the examples of the README and of each page under docs/."""
+"""Runs the examples of the README and of each page under docs/, and follows their links."""
 
 import re
 import shlex
@@ -40,11 +40,26 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             assert status == (int(stated[1]) if stated else 0), code
 
 
-def test_every_link_between_pages_leads_somewhere():
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """Return the anchor that GitHub gives each heading."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_every_link_leads_to_a_file_and_to_one_heading_in_it():
     links = [
-        page.parent / target
-        for page in PAGES
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+        (page.name, page.parent / (file or page.name), anchor)
+        for page in [*PAGES, ROOT / "examples/README.md"]
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
     ]
-    assert links
-    assert [link for link in links if not link.exists()] == []
+    assert any(anchor for _, _, anchor in links)
+    broken = [
+        f"{source} -> {target.name}#{anchor}"
+        for source, target, anchor in links
+        if not target.exists() or (anchor and anchors(target).count(anchor) != 1)
+    ]
+    assert broken == []
