@@ -1,4 +1,9 @@
-"""Studies: from a TOML grid of settings to a table of runs and a report."""
+"""Studies: from a TOML grid of settings to a table of runs and a report.
+
+`sweeping.py` is the way in. `grid.py` crosses a study's lists into runs, and `work.py` adds its
+verifications and lessons. Each unit of work gives outcomes, which are rows of the tables in
+`results.py`. `journal.py` records them as they end, and `report/` draws the finished tables.
+"""
 
 from relprior.study.sweeping import sweep
 

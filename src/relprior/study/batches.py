@@ -12,7 +12,7 @@ STACK_UNITS, STACK_VALUES = 256, 50_000_000
 
 
 def parcels(costs: Mapping[Work, float]) -> Iterator[Batch]:
-    """Join short units with their neighbours, which tend to have the same data."""
+    """Yield batches of short units, each sent to a worker at once. Neighbours share their data."""
     parcel: list[Work] = []
     load = 0.0
     for work, cost in costs.items():
@@ -28,10 +28,10 @@ def parcels(costs: Mapping[Work, float]) -> Iterator[Batch]:
 
 
 def stacks(units: Iterable[Work]) -> Iterator[Batch]:
-    """Join the units whose networks have one shape and take the same steps.
+    """Yield batches of units whose networks have one shape and take the same steps.
 
-    Without some of these stacks, the same units give the same other stacks. So a sweep that
-    carries on rounds as it would have done.
+    Leaving out finished stacks does not regroup the other units. So a resumed sweep trains the
+    same stacks as an unbroken one, and has the same rounding errors.
     """
     alike: dict[Run, list[Work]] = defaultdict(list)
     for work in units:

@@ -52,7 +52,7 @@ def on_cluster(
 
 @contextmanager
 def _without_tracebacks() -> Iterator[None]:
-    """Dask's client logs several when it loses its scheduler, which our error says in a line."""
+    """Hide the tracebacks that Dask logs on losing its scheduler. Our error says it in a line."""
 
     def plain(record: logging.LogRecord) -> bool:
         return record.exc_info is None
@@ -106,18 +106,18 @@ def _perform_as(code: str, batch: Batch, device: str | None) -> Outcomes:
 
 
 def _room(client: distributed.Client, address: str, jobs: int | None) -> Callable[[], int]:
-    """Return a function that follows the cluster's size, so that each thread has a task in hand."""
-    threads, asked, manned = 0, -float("inf"), time.monotonic()
+    """Return a function that says how many tasks may be in flight, at the cluster's size now."""
+    threads, asked, had_workers = 0, -float("inf"), time.monotonic()
 
     def room() -> int:
-        nonlocal threads, asked, manned
+        nonlocal threads, asked, had_workers
         if (now := time.monotonic()) - asked >= 1:
             if client.status != "running":
                 raise ConnectionError(client.status)
             threads, asked = sum(client.nthreads().values()), now
             if threads:
-                manned = now
-            elif now - manned > PATIENCE_SECONDS:
+                had_workers = now
+            elif now - had_workers > PATIENCE_SECONDS:
                 raise RelpriorError(
                     f"The Dask scheduler at {address} has had no workers for {PATIENCE_SECONDS} "
                     f"seconds. Start some with: dask worker {address}\n{_CARRY_ON}"

@@ -11,7 +11,7 @@ from relprior.study.results import LESSONS, RUNS, VERDICTS, ResultFormat, Result
 
 
 class File(NamedTuple):
-    """Where a table is kept."""
+    """The name of a CSV file, and the format of the table in it."""
 
     name: str
     table: ResultFormat
@@ -56,7 +56,7 @@ def is_table(path: Path, file: File) -> bool:
 
 
 def read_table(path: Path, file: File) -> pl.DataFrame:
-    """Return the table in a file, unless it is of another kind or a newer version."""
+    """Return the table in a file. Raise InputError if it is of another kind or version."""
     schema, version = file.table
     try:
         text = pl.read_csv(path.read_bytes(), infer_schema=False)

@@ -1,4 +1,4 @@
-"""The folder of a study: one sweep at a time, and nothing in it is lost."""
+"""A study's output folder: lock it for one sweep, and move earlier results out of the way."""
 
 import tempfile
 import warnings
@@ -22,7 +22,7 @@ EARLIER = "earlier"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Hold the folder for one sweep. Find out before the work, not after it, if that cannot be."""
+    """Lock the folder for one sweep. Refuse one that is busy, unwritable or has others' files."""
     # The system drops this lock when its process ends, however it ends.
     lock = filelock.FileLock(folder / LOCK_FILE)
     try:
@@ -51,7 +51,7 @@ def set_aside(folder: Path, results: Results) -> None:
     tables = {
         folder / file.name: _is_within(folder / file.name, file, rows)
         for file, rows in zip(FILES, results, strict=True)
-        # A user's own lessons.csv is in nobody's way if there are no lessons.
+        # A user's own lessons.csv stays, if the study writes none.
         if (folder / file.name).exists() and (len(rows) or is_table(folder / file.name, file))
     }
     if all(tables.values()):
@@ -72,7 +72,7 @@ def set_aside(folder: Path, results: Results) -> None:
 
 
 def _is_within(path: Path, file: File, rows: pl.DataFrame) -> bool:
-    """Compare text, so that a column that someone added counts too."""
+    """Say whether `rows` has every line of the file. As text, a user's own column counts too."""
     lines = set(rows.write_csv().encode().splitlines())
     return is_table(path, file) and lines.issuperset(path.read_bytes().splitlines())
 

@@ -46,7 +46,7 @@ def plan(study: Mapping[str, object]) -> dict[Run, float]:
 
 
 def require_affordable(total: float, runs: int) -> None:
-    """Refuse work that would not end."""
+    """Refuse a study whose total cost is over about a month of one core."""
     if total > MAX_COST:
         raise InputError(
             f"The study's {runs:,} runs would keep a core busy for about {total / MAX_COST:,.0f} "
@@ -55,7 +55,7 @@ def require_affordable(total: float, runs: int) -> None:
 
 
 def _require_sample_is_affordable(grids: list[Grid]) -> None:
-    """Refuse a large grid that is far too costly, without the minutes that costing it all takes."""
+    """Refuse a far too costly grid from a sample of its cells. Costing all takes minutes."""
     rng = random.Random(0)
     for part in (part for grid in grids for part in _parts(grid)):
         cells = math.prod(len(part[name]) for name in GridCell._fields)
@@ -141,7 +141,7 @@ def _settings(part: Grid) -> Iterator[GridCell]:
 
 
 def _costs(runs: list[Run]) -> dict[Run, float]:
-    """Draw the data and build the settings once for each cell, which also checks them."""
+    """Return each run's cost. Costing a cell draws its data, and so checks its settings."""
     by_cell: dict[tuple[GridCell, tuple[int, ...]], float] = {}
     for run in runs:
         if (cell := (run.setting, run.checkpoints)) not in by_cell:

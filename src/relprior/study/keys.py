@@ -26,7 +26,7 @@ _whole = partial(whole_number, most=MAX_WHOLE)
 
 
 class Key(NamedTuple):
-    """`check(name, value)` returns the value in its one spelling, or raises InputError."""
+    """One key. `check(name, value)` returns the value in canonical form, or raises InputError."""
 
     check: Callable[[str, Any], Any]
     default: tuple[Any, ...]
@@ -78,7 +78,7 @@ KEYS = {
 """The defaults are the paper's headline setting."""
 
 _ON_ITEMS = {"n": (32,), "batch_size": (32,), "epochs": (300,)}
-"""Where the rule tasks depart from it: they train as the classifier does on so few rows."""
+"""The rule tasks' own defaults: they train as the classifier does on so few rows."""
 
 _OTHER_NAMES = {
     "lambda": "strength",
@@ -103,9 +103,9 @@ def defaults(task: str, method: str) -> dict[str, tuple[Any, ...]]:
 
 @lru_cache(maxsize=4096)
 def default_width(task: str, n: int, relation: str) -> int:
-    """Return the paper's widest layer, or else the narrowest that holds the default matrix.
+    """Return the default of `hidden`: the paper's 30, or the rows of the default matrix if more.
 
-    On items it is the classifier's width, which has spare units.
+    On a rule task it is the classifier's width, which has spare units.
     """
     rows = 2 * relation_on(task, n, relation).comparisons
     return rows + SPARE_UNITS if task in RULES else max(30, rows)
@@ -137,7 +137,7 @@ def _values(name: str, given: object) -> Collection[Any]:
     if name not in KEYS:
         raise InputError(f"{name!r} is not a key of a study. {_advice(name)}")
     if name == "seeds" and not isinstance(given, list):
-        return range(whole_number(name, given, most=sys.maxsize))  # Too many is the grid's to say.
+        return range(whole_number(name, given, most=sys.maxsize))  # `grid.py` limits the count.
     if given == []:
         raise InputError(f"{name} is an empty list, so nothing would run. Give it a value.")
     values = given if isinstance(given, list) else [given]

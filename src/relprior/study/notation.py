@@ -26,7 +26,7 @@ _CALLS: dict[str, tuple[Callable[..., Relation], str]] = {
 
 
 def spelling(name: str, value: object) -> str:
-    """Return a relation in its one spelling, if it is well formed."""
+    """Return a relation's text in lower case with standard spacing, or raise InputError."""
     if isinstance(value, str) and len(value) <= MAX_LENGTH:
         terms = re.sub(r" ?([][(),+]) ?", r"\1", " ".join(value.lower().split())).split("+")
         if all(map(_well_formed, terms)):

@@ -1,6 +1,7 @@
-"""Verifications and lessons: like runs, pure functions of small, picklable descriptions.
+"""The work that a study's `verify` and `teach` ask for: verifications and lessons.
 
-Unlike a run, each works against a clock, so a slower machine may turn a verdict into "unknown".
+Like a run, each has a small, picklable description. Unlike a run, each has a timeout, so a slower
+machine may turn a verdict into "unknown".
 """
 
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Verification:
 
 @dataclass(frozen=True, slots=True)
 class Course:
-    """Teach the default classifier equality on n bits, from its own counterexamples."""
+    """A lesson to give: teach the default classifier equality on n bits, by counterexamples."""
 
     n: int
     seed: int
@@ -65,7 +66,7 @@ def verify(verification: Verification, network: Network) -> Verified:
 
 
 def teach(course: Course) -> Taught:
-    """Return how the lesson ends."""
+    """Give the lesson, and return its last verdict and its number of labels."""
     # scikit-learn takes a second to import, which a study without lessons need not wait for.
     from relprior.models import teaching
     from relprior.models.relational import RelationalClassifier

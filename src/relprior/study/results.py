@@ -17,7 +17,7 @@ class ResultFormat(NamedTuple):
     version: int
 
     def of(self, rows: Iterable[tuple[object, ...]]) -> pl.DataFrame:
-        """Return these rows as such a table."""
+        """Return a frame of these rows, with the version as its last column."""
         return pl.DataFrame([(*row, self.version) for row in rows], self.schema, orient="row")
 
 
@@ -64,9 +64,9 @@ LESSONS = _table(
 )
 
 Key = tuple[Any, ...]
-"""The name of a table, and the columns of a row of it that are known before the work is done."""
+"""What identifies a result: its table's name, then the settings in its row."""
 Outcomes = dict[Key, tuple[Any, ...]]
-"""For each key, the row's other columns."""
+"""For each key, the rest of its row: what was measured."""
 
 _TYPES = {
     name: tuple(table.schema.to_python().values())[:-1]
@@ -77,7 +77,7 @@ CELL = (*GridCell._fields, "epochs")
 """The columns on which rows agree if they differ only in their seed."""
 
 IS_AUTO = pl.col("strength").is_null() & pl.col("method").is_in(list(NORMS))
-"""So that `strength` stays a column of numbers, "auto" is a prior with no strength given."""
+"""Whether a run's strength is "auto", which is stored as null to keep the column numeric."""
 
 OWN_RELATION = pl.col("relation") == pl.col("task").replace(
     {name: task.relation_name for name, task in TASKS.items()}
@@ -105,7 +105,7 @@ def run_keys(run: Run) -> list[Key]:
 
 
 def fits(key: Key, outcome: tuple[object, ...]) -> bool:
-    """Say whether these make a row of the table that the key names."""
+    """Say whether a key and its outcome have the length and types of a row of their table."""
     row, types = (*key[1:], *outcome), _TYPES.get(key[0]) if key else None
     return (
         types is not None

@@ -63,7 +63,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """Train one network under `setting`, and read it after each of `checkpoints` epochs."""
+    """Train one network under `setting`, and score it after each of `checkpoints` epochs."""
 
     setting: GridCell
     checkpoints: tuple[int, ...]
@@ -71,7 +71,7 @@ class Run:
 
     @property
     def data_key(self) -> tuple[int, str, int, float, float, float]:
-        """All that decides the data. Runs that agree on it see the same rows."""
+        """The settings that decide the data. Runs that agree on them see the same rows."""
         setting = self.setting
         options = setting.near_miss_share, setting.train_size, setting.noise
         return self.seed, setting.task, setting.n, *options
@@ -83,7 +83,7 @@ class Run:
 
     @property
     def problem(self) -> Problem:
-        """The data."""
+        """The training and test rows, drawn from the seed."""
         seed, task, n, share, train_size, noise = self.data_key
         return _draw(task, n, seed=seed, near_miss_share=share, train_size=train_size, noise=noise)
 

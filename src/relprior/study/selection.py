@@ -16,7 +16,7 @@ PANEL = ("task", "relation", "noise", "lr", "n")
 
 MAX_PANELS = 12
 
-# The order decides between cells that each depart from the headline setting in their own way.
+# The settings to bring nearest the headline one. Where no cell is nearest in all, the first wins.
 _HELD = (
     *("near_miss_share", "train_size", "depth", "batch_size", "optimizer"),
     *("reduction", "hidden", "epochs", "strength"),
@@ -68,7 +68,7 @@ def varying(runs: pl.DataFrame, key: str, *, least: int = 2) -> pl.DataFrame:
 
 
 def panels(runs: pl.DataFrame, by: Sequence[str] = PANEL) -> list[pl.DataFrame]:
-    """Split the runs, in the order of reading: by task, its own relation first, fastest rate."""
+    """Return the runs of each panel: by task, its own relation first, the highest rate first."""
     first = {
         "task": pl.col("task").cast(pl.Enum(list(TASKS))),
         "relation": pl.when(~OWN_RELATION).then("relation"),
@@ -79,7 +79,7 @@ def panels(runs: pl.DataFrame, by: Sequence[str] = PANEL) -> list[pl.DataFrame]:
 
 
 def spread(parts: list[pl.DataFrame], most: int = MAX_PANELS) -> list[pl.DataFrame]:
-    """Thin a long list evenly, keeping its first and last."""
+    """Return at most `most` evenly spaced parts, the first and the last among them."""
     if len(parts) <= most:
         return parts
     return [parts[round(i * (len(parts) - 1) / (most - 1))] for i in range(most)]

@@ -23,12 +23,12 @@ from relprior.study.workers import Finished, in_processes, in_threads, serial_bl
 
 MAX_JOBS = 1024
 MANY_UNITS = 500
-"""From this many on, processes earn the time that they take to start."""
+"""With this many units of work or more, processes are worth the time that they take to start."""
 PACKAGED = Path(__file__).with_name("packaged")
 
 
 class Means(NamedTuple):
-    """Where a sweep trains: the options of `sweep`."""
+    """The options of `sweep` that say where it trains."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -36,7 +36,10 @@ class Means(NamedTuple):
 
 
 class Reuse(NamedTuple):
-    """How many of a study's results its journal has, and what else once gave missing ones."""
+    """The journal has `found` of the `wanted` results.
+
+    `others` are the provenances of results that it has, but from other code or another trainer.
+    """
 
     found: int
     wanted: int
@@ -75,7 +78,10 @@ def conduct(
     progress: Callable[[float], object] | None = None,
     begin: Callable[[Reuse], object] | None = None,
 ) -> tuple[Results, list[Path]]:
-    """Sweep, and return all the results and the files that were written."""
+    """Run a study as `sweep` does, and return all its tables and the files that were written.
+
+    `begin` is called before any training, with what the journal lets the sweep reuse.
+    """
     means = _checked(means)
     keys = read_study(path)
     try:

@@ -34,7 +34,7 @@ def schedule(study: Mapping[str, object]) -> dict[Work, float]:
 
 
 def remaining(costs: Mapping[Work, float], done: Container[Key]) -> dict[Work, float]:
-    """Return the work that gives just the outcomes that are not done, with its estimated cost."""
+    """Return the units of work that are still to do, each with its estimated cost."""
     left: dict[Work, float] = {}
     verified = {keys_of(work)[0] for work in costs if isinstance(work, Verification)}
     for work, cost in costs.items():
@@ -83,7 +83,7 @@ def perform(batch: Batch, device: str | None = None) -> Outcomes:
 
 
 def _stopping_at(epochs: tuple[int, ...], run: Run, cost: float) -> dict[Work, float]:
-    """Cut a run down to some of its checkpoints. Those that are trained apart are kept apart."""
+    """Cut a run down to the checkpoints `epochs`: one unit each, if each is trained afresh."""
     if run.chooses or run.setting.method == "tied":
         whole = sum(run.checkpoints)
         return {replace(run, checkpoints=(end,)): cost * end / whole for end in epochs}

@@ -37,7 +37,7 @@ class Problem:
     """All that one run trains and is tested on."""
 
     relation: Relation
-    """The task's own, whichever a run's prior has."""
+    """The task's own relation. A run's prior may have another."""
     X_train: NDArray[np.float32]
     y_train: NDArray[np.intp]
     X_test: NDArray[np.float32]
@@ -48,7 +48,7 @@ class Problem:
 
 
 def _rotation(n: int) -> NDArray[np.intp]:
-    """Any order that moves every position would do: a dense layer cannot tell them apart."""
+    """Return the order of a rotation by one. To a dense layer, any other would be as hard."""
     return np.roll(np.arange(whole_number("n", n, most=MAX_COMPARISONS)), -1)
 
 

@@ -91,7 +91,10 @@ def noisy_equality(
 def _draw(
     condition: Condition, sample: Sampler, n: int, seed: int, train_size: float | None
 ) -> Split:
-    """`sample` must be able to give any row, or small tasks could never be filled."""
+    """Return distinct rows from `sample`, with label 0 where `condition` is true.
+
+    `sample` must be able to give any row, or a small task would never get enough distinct ones.
+    """
     n = whole_number("n", n, most=MAX_COMPARISONS)
     rng = np.random.default_rng([whole_number("seed", seed, least=0), 0])
     train, test = split_sizes(4**n, 2 * n, train_size)

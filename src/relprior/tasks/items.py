@@ -1,4 +1,4 @@
-"""The rule tasks on vectors, tested on symbols that training never saw."""
+"""The rule tasks as data: each symbol of a pattern becomes a vector, and the test has new ones."""
 
 from typing import TypedDict, Unpack
 

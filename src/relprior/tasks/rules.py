@@ -1,7 +1,7 @@
 """Rules about which items are the same, as patterns of symbols.
 
 A problem is first written with letters 0, 1, 2, ..., which then stand for distinct random symbols.
-The answers take turns, so that even a few problems are balanced.
+The answers come in rotation, so that even a few problems are balanced.
 """
 
 from collections.abc import Callable
@@ -16,12 +16,15 @@ from relprior.checks import whole_number
 A, B, C, D, E = range(5)
 
 Pattern = Callable[[Generator, int, int], list[int]]
-"""From a generator, the answer and the problem's number among those with that answer."""
+"""`pattern(rng, answer, turn)` gives the letters of the `turn`-th problem with that answer."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A task on `slots` items. `examples` is how many it usually trains on."""
+    """A task on rows of `slots` items, which show up to `letters` distinct symbols.
+
+    `examples` is its default number of training rows.
+    """
 
     pattern: Pattern
     slots: int

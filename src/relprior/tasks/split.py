@@ -16,7 +16,7 @@ MAX_CELLS = 200_000_000
 
 
 class Split(NamedTuple):
-    """Rows of features with their labels. No row occurs twice."""
+    """Training and test rows with their labels. In a task on bits, no row occurs twice."""
 
     X_train: NDArray[np.float32]
     y_train: NDArray[np.intp]

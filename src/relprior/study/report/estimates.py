@@ -39,7 +39,7 @@ def estimate(values: Iterable[float | None], *, floor: float = 0.0) -> Estimate 
 
 
 def over_seeds(cell: pl.DataFrame, accuracy: pl.Expr) -> Estimate | None:
-    """Estimate an accuracy from the rows of one cell. Runs that diverged have none to give."""
+    """Estimate an accuracy from the rows of one cell. Runs that diverged are left out."""
     return estimate(cell.select(accuracy).to_series())
 
 

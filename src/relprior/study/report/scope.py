@@ -1,4 +1,4 @@
-"""Say in few words which cases of a table are meant."""
+"""Name a subset of a table's cells in few words, such as "n = 3; n = 10, rate 0.01"."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
@@ -6,11 +6,11 @@ from itertools import combinations
 from relprior.study.report.wording import phrase
 
 Place = tuple[object, ...]
-"""The values of some settings."""
+"""A cell of a table, as its value for each key."""
 
 
 def scope(keys: Sequence[str], meant: Collection[Place], every: Collection[Place]) -> str:
-    """Describe `meant` and nothing else of `every`, such as "n = 3; n = 10, rate 0.01".
+    """Return a description that covers the cells in `meant`, and no other cell of `every`.
 
     Descriptions that name fewer keys come first, and then those that name earlier ones.
     """

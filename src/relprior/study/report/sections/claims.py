@@ -20,7 +20,7 @@ VERDICTS = ("holds", "fails", "unclear")
 _KEYS = ("task", "n", "lr", "method")
 
 Measure = Callable[[pl.DataFrame, pl.DataFrame], Estimate | None]
-"""From the runs of one cell, and those of the whole study."""
+"""What a claim is judged on, computed from the runs of one cell and those of the whole study."""
 
 
 def _accuracy(accuracy: pl.Expr) -> Measure:
@@ -137,7 +137,7 @@ def judge(claim: Claim, runs: pl.DataFrame) -> Judgement:
 
 
 def _bearing(runs: pl.DataFrame) -> pl.DataFrame:
-    """The claims are about the prior for equality."""
+    """Keep the runs that bear on the claims, which are about the prior for equality."""
     return pl.concat([paper_runs(runs), of_kind(runs, "control").filter(OWN_RELATION)])
 
 
