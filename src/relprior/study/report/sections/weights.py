@@ -35,7 +35,7 @@ def _figure(panel: pl.DataFrame) -> dict[str, object] | None:
     if any(cost(run) > MAX_COST for run in runs.values()):
         return None
     last = list(runs.values())[-1]
-    matrices = {"Default matrix D": last.settings.default_matrix()} | {
+    matrices = {"Default matrix D": last.training.default_matrix()} | {
         f"W of {METHOD_NAMES[method]}": networks(run)[-1].layers[0].weight
         for method, run in runs.items()
     }
