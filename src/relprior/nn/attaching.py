@@ -6,9 +6,11 @@ from torch import nn
 from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.nn.attention import wire_attention
+from relprior.nn.convolution import wire_convolution
+from relprior.nn.linear import wire_linear
 from relprior.nn.prior import Module, Term, set_prior
 from relprior.nn.recurrence import wire_recurrence
-from relprior.nn.wiring import Wiring, wire_convolution, wire_linear
+from relprior.nn.wiring import Wiring
 from relprior.relations import Relation, require_relation
 
 
