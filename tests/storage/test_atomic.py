@@ -26,3 +26,11 @@ def test_a_link_is_written_through_and_permissions_stay(tmp_path):
         file.write(b"new")
     assert link.is_symlink()
     assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"old")
+    path.chmod(0o444)
+    with pytest.raises(InputError, match="it is read-only"), atomic_write(path) as file:
+        file.write(b"new")
+    assert path.read_bytes() == b"old"

@@ -1,6 +1,8 @@
 """What we write, as other programs read it."""
 
 import csv
+import gc
+import tempfile
 
 import openpyxl
 import polars as pl
@@ -77,3 +79,22 @@ def test_an_input_is_not_overwritten_under_another_name(tmp_path):
 def test_a_cell_that_a_number_would_respell_stays_text(tmp_path, cell):
     write_table(tmp_path / "t.parquet", [("id", pl.Series([cell, "3"]))])
     assert pl.read_parquet(tmp_path / "t.parquet")["id"].to_list() == [cell, "3"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("rows", [30, 3000])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_is_reported_and_leaves_only_the_old_file(tmp_path, monkeypatch, name, rows):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (path := tmp_path / name).write_text("old")
+    columns = [("a", pl.Series([f"row {i}" for i in range(rows)]))]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(InputError, match=f"Cannot write .*{name}.*File too large"):
+            write_table(path, columns)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    gc.collect()
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {name: "old"}

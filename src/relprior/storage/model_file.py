@@ -114,7 +114,7 @@ def _require_readable(path: Path) -> None:
 
 
 def _require_unicode(header: dict[str, Any]) -> None:
-    """JSON can spell half of a surrogate pair, which no table or terminal can take."""
+    """Refuse lone surrogates: JSON can hold them, but they cannot be printed or put in a table."""
     if found := re.search(r"[\ud800-\udfff]", json.dumps(header, ensure_ascii=False)):
         raise InputError(f"A name or label holds {found[0]!a}, which is no character. Rename it.")
 

@@ -20,6 +20,6 @@ def templates_in(folder: Path) -> jinja2.Environment:
 
 
 def write_page(path: str | os.PathLike[str], page: str) -> None:
-    """Write a page in UTF-8, which a file's name on it need not have been."""
+    """Write a page in UTF-8. A byte of a file's name that is not UTF-8 shows as `?`."""
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))

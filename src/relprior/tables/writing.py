@@ -1,15 +1,18 @@
 """Write a table in the format that a file's extension asks for."""
 
+import io
 import os
+import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.storage.atomic import atomic_write
+from relprior.storage.atomic import atomic_write, check_writable
 from relprior.tables.table import folded, quoted
 
 Columns = Sequence[tuple[str, pl.Series]]
@@ -25,13 +28,12 @@ _FORMULA = r"^[=@]|^[-+].*[^\d\s.,()eE%+\-\p{Sc}]"
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, to write over an input or where no file can be."""
     for source in inputs:
-        if path.is_file() and source.exists() and path.samefile(source):
-            raise InputError(f"Writing {path} would destroy the input {source}. Choose a new name.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
-    is_device = path.exists() and not path.is_file()
-    if not is_device and not os.access(path.resolve().parent, os.W_OK):
-        raise InputError(f"Cannot write {path}, as its folder is read-only. Choose another.")
+        with suppress(OSError):  # Whatever is wrong with either path has a message of its own.
+            if path.is_file() and path.samefile(source):
+                raise InputError(
+                    f"Writing {path} would destroy the input {source}. Choose a new name."
+                )
+    check_writable(path)
 
 
 def check_table_name(path: str | os.PathLike[str]) -> None:
@@ -56,7 +58,9 @@ def write_table(path: str | os.PathLike[str], columns: Columns, *, retype: bool 
             typed: dict[str, pl.Series] = {}
             for name, cells in columns:
                 typed[unused_name(name, typed) if name in typed else name] = cells
-            pl.DataFrame(typed).write_parquet(file)
+            # By way of memory, since Polars reports a full disk as an error in its own work.
+            pl.DataFrame(typed).write_parquet(content := io.BytesIO())
+            file.write(content.getbuffer())
         else:
             file.write(delimited_text(columns, "\t" if suffix == ".tsv" else ",").encode())
 
@@ -95,7 +99,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 
 def _typed(cells: pl.Series, retype: bool) -> pl.Series:
-    """Make empty cells missing, and numbers of a column in which each is then spelled as before."""
+    """Make empty cells null. Convert the column to numbers if that changes no cell's spelling."""
     if cells.dtype != pl.String:
         return cells
     cells = cells.replace("", None)
@@ -120,17 +124,38 @@ def _write_xlsx(file: BinaryIO, columns: Columns) -> None:
             f"A sheet holds at most {_XLSX_ROWS:,} rows, {_XLSX_COLUMNS:,} columns and "
             f"{_XLSX_CHARACTERS:,} characters in a cell. Write this table as .csv or .parquet."
         )
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-        for i, (name, _) in enumerate(columns):
-            sheet.set_column(i, i, min(max(len(name) + 2, 12), 40))
-            sheet.write_string(0, i, name, bold)
-        for row, values in enumerate(zip(*(cells for _, cells in columns), strict=True), start=1):
-            for i, value in enumerate(values):
-                # The general `write` would make formulas and links of some strings.
-                if isinstance(value, str):
-                    sheet.write_string(row, i, value)
-                elif value is not None:
-                    sheet.write_number(row, i, value)
+    # XlsxWriter leaves its temporary files behind when it fails or is interrupted.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": scratch}
+        book = xlsxwriter.Workbook(content := _Archive(), options)
+        try:
+            _fill_sheet(book, columns)
+            book.close()
+        except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
+            raise OSError(
+                f"{error}, in the temporary folder {tempfile.gettempdir()} (TMPDIR moves it)"
+            ) from error
+    file.write(content.getvalue())
+
+
+class _Archive(io.BytesIO):
+    """Stays open, since the ZipFile of a failed workbook writes to it when it is collected."""
+
+    def close(self) -> None:
+        pass
+
+
+def _fill_sheet(book: Any, columns: Columns) -> None:
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    bold = book.add_format({"bold": True})
+    for i, (name, _) in enumerate(columns):
+        sheet.set_column(i, i, min(max(len(name) + 2, 12), 40))
+        sheet.write_string(0, i, name, bold)
+    for row, values in enumerate(zip(*(cells for _, cells in columns), strict=True), start=1):
+        for i, value in enumerate(values):
+            # The general `write` would make formulas and links of some strings.
+            if isinstance(value, str):
+                sheet.write_string(row, i, value)
+            elif value is not None:
+                sheet.write_number(row, i, value)
