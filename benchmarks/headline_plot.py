@@ -11,11 +11,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from relprior.prior.methods import WITH_PRIOR
 from relprior.study.files import RUNS_FILE, read_table
 from relprior.study.report.estimates import BALANCED, TEST, over_seeds
 from relprior.study.report.wording import METHOD_NAMES, percent
 from relprior.study.selection import nearest_headline
-from relprior.training.settings import NORMS
 
 N = 30
 RATES = {0.01: "#0072b2", 0.001: "#9ccbe8"}
@@ -56,7 +56,7 @@ def main() -> None:
     for axes, (title, share, accuracy) in zip(row, PANELS, strict=True):
         draw_panel(axes, nearest_headline(runs.filter(near_miss_share=share)), accuracy)
         axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
-    names = [name + (" (prior)" if key in NORMS else "") for key, name in METHOD_NAMES.items()]
+    names = [name + (" (prior)" if key in WITH_PRIOR else "") for key, name in METHOD_NAMES.items()]
     row[0].set_yticks(range(len(names)), names)
     row[0].invert_yaxis()
     figure.legend(

@@ -8,8 +8,8 @@ import pytest
 from safetensors.numpy import save_file
 
 import relprior as rp
+from relprior.prior.methods import METHODS
 from relprior.storage.model_file import read_model, write_model
-from relprior.training.settings import METHODS
 
 X, y, X_test, _ = rp.tasks.equality(4)
 

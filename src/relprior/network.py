@@ -1,4 +1,4 @@
-"""A network as plain arrays: what both trainers return, and all that prediction needs."""
+"""A network as plain arrays: what the trainers return, and all that prediction needs."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ from relprior.relations import Relation
 from relprior.relations.scaling import Scaling
 
 Fusion = Literal["early", "mid"]
+FUSED_LAYER = {"early": 0, "mid": 1}
 
 
 class Layer(NamedTuple):
@@ -45,7 +46,7 @@ class Network:
     @property
     def fused_layer(self) -> int | None:
         """The index of the layer whose input ends with the DR units."""
-        return {"early": 0, "mid": 1, None: None}[self.fusion]
+        return FUSED_LAYER[self.fusion] if self.fusion else None
 
     def logits(self, X: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[np.floating]:
         """Return the outputs, of shape (rows, classes), computed in `dtype` or the weights' own."""

@@ -7,7 +7,7 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.training.settings import METHODS
+from relprior.prior.methods import METHODS
 
 X, y, X_test, _ = rp.tasks.equality(4)
 

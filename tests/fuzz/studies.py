@@ -4,10 +4,10 @@ import json
 
 from mutations import damaged_bytes, damaged_text, odd_value
 
+from relprior.prior.methods import METHODS
 from relprior.study.reading import read_study
 from relprior.study.work import schedule
 from relprior.tasks.catalogue import TASKS
-from relprior.training.settings import METHODS
 
 RELATIONS = ["equality", "reversal(3)", "slots(2, 3)", "permutation([2, 0, 1])", "slots"]
 VALUES = {

@@ -8,7 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import relprior as rp
-from relprior.training.settings import METHODS
+from relprior.prior.methods import METHODS
 
 X, y, X_test, y_test = rp.tasks.equality(6)
 
@@ -73,9 +73,9 @@ def test_the_pytorch_copy_gives_the_same_probabilities(method, scale):
 
 
 @pytest.mark.parametrize("backend", ["engine", "torch"])
-def test_fitting_leaves_the_global_generators_alone(backend):
+def test_a_seeded_fit_leaves_the_global_generators_alone(backend):
     before = torch.get_rng_state(), np.random.get_state()[1].copy()  # noqa: NPY002
-    rp.RelationalClassifier(backend=backend, epochs=1, strength=0.1).fit(X, y).to_torch()
+    classifier(backend=backend, epochs=1, strength=0.1).fit(X, y).to_torch()
     assert torch.equal(torch.get_rng_state(), before[0])
     assert np.array_equal(np.random.get_state()[1], before[1])  # noqa: NPY002
 
@@ -105,3 +105,27 @@ def test_a_row_on_which_the_outputs_overflow_is_refused():
     clf = rp.RelationalClassifier(random_state=0).fit(X, [0, 1] * 4)
     with pytest.raises(rp.InputError, match="Row 1 of X"):
         clf.predict_proba([X[0], [1e300, -1e300]])
+
+
+def test_without_a_random_state_it_follows_numpys_global_seed():
+    def fitted(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return rp.RelationalClassifier(strength=1, epochs=1).fit(X, y).predict_proba(X)
+
+    assert np.array_equal(fitted(0), fitted(0))
+    assert not np.array_equal(fitted(0), fitted(1))
+
+
+@pytest.mark.parametrize("value", [1e12, 1e200, 1e308, -1e308])
+def test_a_value_that_dwarfs_the_others_is_named_and_the_learning_rate_is_not_blamed(value):
+    rows = X.astype(float)
+    rows[5, 2], rows[9, 8] = value, 0.9 * value
+    with pytest.warns(rp.RelpriorWarning, match="Row 5 of the data.*'x2', holds -?1e"):
+        assert classifier(strength=1, epochs=1).fit(rows, y).score(rows, y) > 0
+
+
+def test_values_whose_differences_overflow_are_refused_by_name():
+    rows = X.astype(float)
+    rows[:, [2, 8]], rows[5, 2] = -1.7e308, 1.79e308
+    with pytest.raises(rp.InputError, match=r"Row 5 of the data.*'x2', holds 1.79e\+308"):
+        classifier(strength=1, epochs=1).fit(rows, y)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import relprior as rp
+from relprior.prior.methods import METHODS
 from relprior.study.grid import plan
 from relprior.study.run import networks, scored_networks
 from relprior.tasks.rules import RULES
-from relprior.training.settings import METHODS
 
 
 def accuracies(study):

@@ -9,8 +9,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import relprior as rp
+from relprior.prior.methods import METHODS
 from relprior.training import stacked
-from relprior.training.settings import METHODS, OPTIMIZERS, Settings
+from relprior.training.settings import OPTIMIZERS, Settings
 from relprior.training.trainers import Job, _prepare, train, train_many
 
 USUAL = {"relation": rp.equality(3), "method": "erbp-l2", "hidden": 8, "epochs": 2, "batch_size": 4}

@@ -54,9 +54,9 @@ def fit(
     encoding: Encoding = None,
 ) -> None:
     """Train a classifier that compares pairs of a table's columns, or the words in a row."""
+    from relprior.prior.methods import METHODS
     from relprior.tables.reading import read_table
     from relprior.tables.writing import TABLE_SUFFIXES, check_destination
-    from relprior.training.settings import METHODS
 
     parameters: dict[str, Any] = {
         "method": one_of("--method", method.lower(), METHODS),

@@ -21,11 +21,13 @@ from relprior.errors import DivergedError, InputError, RelpriorWarning
 from relprior.models import classifier_file
 from relprior.models.inspection import describe, describe_matches, deviation, reliance
 from relprior.network import Network
+from relprior.prior.defaults import SPARE_UNITS
 from relprior.prior.match_units import warn_unless_repeated
+from relprior.prior.methods import WITH_PRIOR, method_on
 from relprior.relations import Relation, compare, equality, require_relation
-from relprior.relations.scaling import fit_scaling
+from relprior.relations.scaling import Scaling, dwarfing_cell, fit_scaling
 from relprior.storage.model_file import write_model
-from relprior.training.settings import NORMS, SPARE_UNITS, Settings
+from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
 from relprior.training.trainers import train
 
@@ -120,13 +122,13 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         relation = _resolve_relation(self.relation, rows)
         settings = self._settings(relation, len(rows))
         scaling = fit_scaling(rows, relation)
-        inputs = scaling.apply(rows) if scaling else rows
+        inputs = self._scaled(rows, scaling) if scaling else rows
 
         def trained(settings: Settings, X: NDArray, y: NDArray) -> Network:
             count = len(classes)
             return train(settings, X, y, classes=count, backend=self.backend, device=self.device)[0]
 
-        if settings.norm and self.strength == "auto":
+        if settings.definition.priors and self.strength == "auto":
             settings, network = train_with_chosen_strength(settings, inputs, labels, trained)
         else:
             network = trained(settings, inputs, labels)
@@ -139,7 +141,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self.positive_ = classes[_positive_class(relation, rows, labels)]
         self.relation_ = relation
-        self.strength_ = float(settings.strength) if settings.norm else 0.0
+        self.strength_ = float(settings.strength) if settings.definition.priors else 0.0
         self.reliance_ = reliance(self._network, rows) if self.strength_ else None
         return self
 
@@ -153,16 +155,15 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         """Say which strength was used, which weights left D, and whether the relation mattered."""
         check_is_fitted(self)
         if self.reliance_ is None:
-            if self.method not in NORMS or self.strength != "auto":
+            if self.method not in WITH_PRIOR or self.strength != "auto":
                 return "No prior was used."
             return (
                 "No prior was used: the training rows did better without. The label may still "
                 "depend on some of the comparisons, but not on all of them alike."
             )
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         how = ", chosen from the training rows" if self.strength == "auto" else ""
-        facts = describe(self._network, names, self.reliance_)
-        if self.method == "tied" and self.relation_.matches:
+        facts = describe(self._network, self._names, self.reliance_)
+        if method_on(self.method, self.relation_).levels:
             facts.append(describe_matches(self._network))
         return "\n".join([f"Strength {self.strength_:g}{how}.", *facts])
 
@@ -196,6 +197,11 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "_network")
 
     @property
+    def _names(self) -> list[str]:
+        unnamed = [f"x{i}" for i in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    @property
     def _positive_index(self) -> int:
         return self.classes_.tolist().index(self.positive_)
 
@@ -224,6 +230,21 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         if state.columns is not None:
             self.feature_names_in_ = np.array(state.columns, dtype=object)
         return self
+
+    def _scaled(self, rows: NDArray, scaling: Scaling) -> NDArray:
+        """Return the scaled rows, and name any value that is too large for that to work."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            inputs = scaling.apply(rows)
+        if cell := dwarfing_cell(rows, scaling):
+            message = (
+                f"Row {cell[0]} of the data (counted from 0), column {self._names[cell[1]]!r}, "
+                f"holds {rows[cell]:g}. Beside that, the other values cannot be told apart. "
+                "Mend the value, or leave out the row."
+            )
+            if not np.isfinite(inputs).all():
+                raise InputError(message)
+            _warn(message)
+        return inputs
 
     def _settings(self, relation: Relation, rows: int) -> Settings:
         batches = -(-rows // whole_number("batch_size", self.batch_size))
@@ -303,9 +324,10 @@ def _fixed_strength(strength: float | str) -> float:
 
 
 def seed_of(random_state: Any) -> int:
-    """Return the seed that a `random_state` of any of the usual kinds stands for."""
-    if random_state is None:
-        return int(np.random.default_rng().integers(2**31))
+    """Return the seed that a `random_state` of any of the usual kinds stands for.
+
+    None draws from NumPy's global generator, which `np.random.seed` sets.
+    """
     if isinstance(random_state, Integral):
         return whole_number("random_state", random_state, least=0)
     if isinstance(random_state, np.random.Generator):

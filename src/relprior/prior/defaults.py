@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from relprior.network import Layer
+from relprior.network import Layer, Network
 from relprior.prior.norms import Norm
 
 SPARE_UNITS = 32
@@ -36,3 +36,9 @@ def with_spare_units(
     default = Layer(np.zeros(shape, dtype), np.zeros(shape[0], dtype))
     default.weight[:units, :inputs], default.bias[:units] = wired
     return default, np.where(np.arange(shape[0]) < units, 1, LOOSE_SHARE)
+
+
+def first_layer(network: Network) -> Layer:
+    """Return the comparison units at D, or as many of them as the first layer has room for."""
+    D = network.relation.default_matrix()[: len(network.layers[0].bias)]
+    return Layer(D, np.zeros(len(D)))

@@ -35,7 +35,8 @@ def fit_scaling(X: NDArray, relation: Relation) -> Scaling | None:
     binary = pooled(((X == 0) | (X == 1)).all(axis=0)) == 1
     if binary.all():
         return None
-    size = np.maximum(pooled(np.abs(X).max(axis=0)), np.finfo(np.float64).tiny)
+    limits = np.finfo(np.float64)
+    size = np.clip(pooled(np.abs(X).max(axis=0)), limits.tiny, limits.max)
     mean = pooled((X / size).mean(axis=0))  # In units of `size`, no square can overflow.
     deviation = np.sqrt(pooled(((X / size - mean) ** 2).mean(axis=0)))
     constant = deviation < 1e-14
@@ -48,6 +49,23 @@ def fit_scaling(X: NDArray, relation: Relation) -> Scaling | None:
         # A feature that the few items of training happen to share may tell later ones apart.
         scale[constant] = np.median(scale[~constant])
     return Scaling(np.where(binary, 0, mean * size), scale)
+
+
+def dwarfing_cell(X: NDArray, scaling: Scaling) -> tuple[int, int] | None:
+    """Return the row and column of a value so large that scaling loses the others, if any.
+
+    That is where it overflows, or makes one float32 of a column's quartiles, which differ.
+    """
+    quartiles = np.quantile(X, [0.25, 0.75], axis=0, method="nearest")
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = scaling.apply(quartiles).astype(np.float32)
+        finite = np.isfinite(scaling.apply([X.min(axis=0), X.max(axis=0)])).all(axis=0)
+    lost = ~finite | ((low == high) & (quartiles[0] != quartiles[1]))
+    if not lost.any():
+        return None
+    (alike,) = np.nonzero(scaling.scale == scaling.scale[lost.argmax()])
+    row, column = np.unravel_index(np.abs(X[:, alike]).argmax(), (len(X), len(alike)))
+    return int(row), int(alike[column])
 
 
 def _repeats_exactly(relation: Relation, X: NDArray) -> bool:

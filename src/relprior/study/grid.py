@@ -8,11 +8,11 @@ from itertools import accumulate, product
 from typing import Any
 
 from relprior.errors import InputError
+from relprior.prior.methods import WITH_PRIOR
 from relprior.study.keys import KEYS, checked, default_width, defaults
 from relprior.study.run import GridCell, Run, cost
 from relprior.tasks.catalogue import TASKS
 from relprior.tasks.rules import RULES
-from relprior.training.settings import NORMS
 
 MAX_ROWS = 1_000_000
 MAX_GRIDS = 1000
@@ -114,7 +114,7 @@ def _parts(grid: Grid) -> Iterator[Grid]:
     """Split a grid by task and method, so that no list is crossed with one that ignores it."""
     for task, method in product(grid["task"], grid["method"]):
         part = {**defaults(task, method), **grid, "task": [task], "method": [method]}
-        if method not in NORMS:
+        if method not in WITH_PRIOR:
             part |= {"strength": [None], "reduction": [None]}
         if TASKS[task].kind != "relation":
             part["near_miss_share"] = [0.0]

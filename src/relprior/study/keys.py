@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 from relprior.checks import one_of, real_number, whole_number
 from relprior.errors import InputError
+from relprior.prior.defaults import SPARE_UNITS
+from relprior.prior.methods import METHODS
+from relprior.prior.norms import REDUCTIONS
 from relprior.study.notation import relation_on, spelling
 from relprior.study.run import AUTO
 from relprior.tasks.catalogue import TASKS
 from relprior.tasks.rules import RULES
-from relprior.training.settings import MAX_DEPTH, METHODS, OPTIMIZERS, REDUCTIONS, SPARE_UNITS
+from relprior.training.settings import MAX_DEPTH, OPTIMIZERS
 
 MAX_WHOLE = 1_000_000_000
 MAX_NOISE = 1000
@@ -61,7 +64,7 @@ KEYS = {
     "task": Key(partial(_choice, TASKS), ("equality",)),
     "n": Key(_whole, ()),
     "relation": Key(spelling, ("equality",)),
-    "method": Key(partial(_choice, METHODS), METHODS),
+    "method": Key(partial(_choice, METHODS), tuple(METHODS)),
     "hidden": Key(_whole, (None,)),  # None follows the relation: see `default_width`.
     "depth": Key(partial(whole_number, most=MAX_DEPTH), (1,)),
     "strength": Key(_strength, (1.0,)),
@@ -96,7 +99,7 @@ def defaults(task: str, method: str) -> dict[str, tuple[Any, ...]]:
     values["relation"] = (TASKS[task].relation_name,)
     if task in RULES:
         values |= _ON_ITEMS | {"train_size": (RULES[task].examples,)}
-        if method == "tied":
+        if METHODS[method].on_items:
             values["strength"] = (AUTO,)
     return values
 

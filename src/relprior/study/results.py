@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from relprior.prior.methods import WITH_PRIOR
 from relprior.study.run import AUTO, GridCell, Run
 from relprior.tasks.catalogue import TASKS
-from relprior.training.settings import NORMS
 
 
 class ResultFormat(NamedTuple):
@@ -76,7 +76,7 @@ _TYPES = {
 CELL = (*GridCell._fields, "epochs")
 """The columns on which rows agree if they differ only in their seed."""
 
-IS_AUTO = pl.col("strength").is_null() & pl.col("method").is_in(list(NORMS))
+IS_AUTO = pl.col("strength").is_null() & pl.col("method").is_in(WITH_PRIOR)
 """Whether a run's strength is "auto", which is stored as null to keep the column numeric."""
 
 OWN_RELATION = pl.col("relation") == pl.col("task").replace(
@@ -135,7 +135,7 @@ def run_of(row: dict[str, Any]) -> Run:
     setting = GridCell._make(row[name] for name in GridCell._fields)
     if setting.train_size > 1:
         setting = setting._replace(train_size=int(setting.train_size))
-    if setting.strength is None and setting.method in NORMS:
+    if setting.strength is None and setting.method in WITH_PRIOR:
         setting = setting._replace(strength=AUTO)
     return Run(setting, (row["epochs"],), row["seed"])
 

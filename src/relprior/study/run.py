@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from relprior.errors import InputError
 from relprior.network import Network
+from relprior.prior.methods import FREE_UNITS
 from relprior.study.notation import relation_on
 from relprior.tasks.catalogue import Problem, draw
-from relprior.training.settings import FREE_UNITS, Settings
+from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
 from relprior.training.trainers import train
 
@@ -141,7 +142,7 @@ def cost(run: Run) -> float:
     epochs = run.checkpoints[-1]
     if run.chooses:
         epochs = AUTO_COST * sum(run.checkpoints)
-    elif settings.cools:
+    elif settings.definition.cools:
         epochs = sum(run.checkpoints)
     return epochs * rows * (STEP_OVERHEAD + weights * passes)
 

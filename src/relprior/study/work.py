@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
 
 from relprior.errors import InputError
+from relprior.prior.methods import METHODS
 from relprior.study import proofs
 from relprior.study.grid import plan, require_affordable
 from relprior.study.keys import KEYS, checked, lesson_sizes, verify_timeout
@@ -84,7 +85,7 @@ def perform(batch: Batch, device: str | None = None) -> Outcomes:
 
 def _stopping_at(epochs: tuple[int, ...], run: Run, cost: float) -> dict[Work, float]:
     """Cut a run down to the checkpoints `epochs`: one unit each, if each is trained afresh."""
-    if run.chooses or run.setting.method == "tied":
+    if run.chooses or METHODS[run.setting.method].cools:
         whole = sum(run.checkpoints)
         return {replace(run, checkpoints=(end,)): cost * end / whole for end in epochs}
     if epochs == run.checkpoints:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from relprior.network import Layer, Network
-from relprior.training.settings import LOOSE_SHARE, TIED_GAIN
+from relprior.prior.norms import Norm
+from relprior.prior.tied_readout import tied_weights
 from relprior.training.start import Descent
 
 
@@ -23,30 +24,29 @@ class Flat(NamedTuple):
     weights: NDArray
     default: NDArray
     strength: NDArray
-    kind: str | None  # All the priors of one network are of one kind.
+    norm: Norm | None  # All the priors of one network have one norm.
 
 
 def flatten(run: Descent) -> Flat:
     """Lay out the start of a run."""
-    (network, priors), tied = run.start, run.settings.tied_units
+    (network, priors), tied = run.start, run.start.tied
     defaults = [Layer(*map(np.zeros_like, layer)) for layer in network.layers]
     strengths = [Layer(*map(np.zeros_like, layer)) for layer in network.layers]
-    for index, (default, strength, _) in enumerate(priors):
-        defaults[index] = default
-        strengths[index].weight[:], strengths[index].bias[:] = strength[:, None], strength
-    if tied:
-        strengths[1].weight[:, :tied] = LOOSE_SHARE * priors[0].strength[0]
+    for index, prior in enumerate(priors):
+        defaults[index] = prior.default
+        strengths[index].weight[:, : prior.tied or None] = prior.strength[:, None]
+        strengths[index].bias[:] = 0 if prior.tied else prior.strength
     shared = np.zeros(len(network.layers[1].bias) if tied else 0)
     weights, mean, strength = (
         np.concatenate([*(a.ravel() for layer in layers for a in layer), shared], dtype=run.X.dtype)
         for layers in (network.layers, defaults, strengths)
     )
-    return Flat(weights, mean, strength, priors[0].kind if priors else None)
+    return Flat(weights, mean, strength, priors[0].norm if priors else None)
 
 
 def layers_of(W: Tensor, like: Descent) -> list[tuple[Tensor, Tensor]]:
     """From (..., parameters) to each layer's (..., outputs, inputs) and (..., outputs)."""
-    layers, tied = like.start.network.layers, like.settings.tied_units
+    layers, tied = like.start.network.layers, like.start.tied
     sizes = [array.size for layer in layers for array in layer]
     *parts, shared = W.split([*sizes, W.shape[-1] - sum(sizes)], dim=-1)
     weights = [
@@ -55,7 +55,7 @@ def layers_of(W: Tensor, like: Descent) -> list[tuple[Tensor, Tensor]]:
     ]
     if tied:
         deviation, free = weights[1].split([tied, weights[1].shape[-1] - tied], dim=-1)
-        weights[1] = torch.cat([TIED_GAIN * shared[..., None] + deviation, free], dim=-1)
+        weights[1] = torch.cat([tied_weights(shared[..., None], deviation), free], dim=-1)
     return list(zip(weights, parts[1::2], strict=True))
 
 

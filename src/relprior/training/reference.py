@@ -1,4 +1,4 @@
-"""The reference trainer: the paper's training loop in plain PyTorch."""
+"""The reference trainer: the paper's loop in plain PyTorch, which the others are tested against."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +13,7 @@ from relprior.nn.conversion import linear_layers, to_module, with_weights_of
 from relprior.nn.penalty import penalty, proximal_step
 from relprior.nn.prior import Term, set_prior
 from relprior.nn.tied import TiedReadout
+from relprior.prior.defaults import LOOSE_SHARE
 from relprior.training import cancelling
 from relprior.training.settings import Settings
 from relprior.training.start import Start
@@ -30,8 +31,8 @@ def train(
 ) -> Iterator[Network]:
     """Train from the weights of `start`, and yield the network after each checkpoint's epoch."""
     require_device(device)
-    model = _with_priors(start, settings.tied_units).to(device)
-    kinds = {prior.kind for prior in start.priors}
+    model = _with_priors(start).to(device)
+    norms = {prior.norm for prior in start.priors}
     optimizer = _OPTIMIZERS[settings.optimizer](model.parameters(), lr=settings.lr)
     inputs, labels = torch.tensor(X, device=device), torch.tensor(y, device=device)
     shuffler = settings.shuffler()
@@ -43,26 +44,27 @@ def train(
         for batch in order.split(settings.batch_size):
             with torch.enable_grad():
                 loss = cross_entropy(model(inputs[batch]), labels[batch])
-                if kinds & {"l1", "l2"}:
+                if norms & {"l1", "l2"}:
                     loss = loss + penalty(model)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-            if "proximal" in kinds:
+            if "proximal" in norms:
                 proximal_step(model, lr)
         if epoch in checkpoints:
             yield with_weights_of(model, start.network)
 
 
-def _with_priors(start: Start, tied: int) -> nn.Sequential:
+def _with_priors(start: Start) -> nn.Sequential:
     model = to_module(start.network)
-    for layer, (default, strength, kind) in zip(linear_layers(model), start.priors, strict=False):
-        share = torch.tensor(strength)
-        weight, bias = map(torch.tensor, default)
+    for layer, prior in zip(linear_layers(model), start.priors, strict=False):
+        if prior.tied:
+            model[2] = TiedReadout._like(layer, prior.tied, prior.strength[0] / LOOSE_SHARE)
+            continue
+        share = torch.tensor(prior.strength)
+        weight, bias = map(torch.tensor, prior.default)
         terms = {"weight": Term(weight, share[:, None]), "bias": Term(bias, share)}
-        set_prior(layer, terms, 1.0, "l2" if kind == "l2" else "l1")
-    if tied:
-        model[2] = TiedReadout._like(linear_layers(model)[1], tied, start.priors[0].strength[0])
+        set_prior(layer, terms, 1.0, "l2" if prior.norm == "l2" else "l1")
     return model
 
 

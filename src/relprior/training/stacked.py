@@ -42,10 +42,11 @@ def train(runs: Sequence[Descent], device: str = "cpu") -> list[list[Network]]:
 def stacks(runs: Sequence[Descent]) -> Iterator[list[int]]:
     """Yield the indices of runs that take the same steps on the same shapes, and fit in memory."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    for index, (settings, (network, _), X, _, checkpoints) in enumerate(runs):
+    for index, (settings, start, X, _, checkpoints) in enumerate(runs):
+        network = start.network
         shapes = tuple(layer.weight.shape for layer in network.layers)
         steps = min(settings.batch_size, len(X)), settings.optimizer, checkpoints[-1]
-        groups[shapes, network.fusion, settings.tied_units, X.shape, X.dtype, steps].append(index)
+        groups[shapes, network.fusion, start.tied, X.shape, X.dtype, steps].append(index)
     for group in groups.values():
         size = max(1, STACK_BYTES // _bytes(runs[group[0]]))
         yield from (group[first : first + size] for first in range(0, len(group), size))
@@ -63,8 +64,8 @@ def descend(stack: Sequence[Descent], device: str) -> Iterator[Tensor]:
     first, flats = stack[0], [flatten(run) for run in stack]
     W, D = placed([flat.weights for flat in flats]), placed([flat.default for flat in flats])
     strength = {
-        kind: placed([flat.strength * (flat.kind == kind) for flat in flats])
-        for kind in {flat.kind for flat in flats if flat.kind}
+        norm: placed([flat.strength * (flat.norm == norm) for flat in flats])
+        for norm in {flat.norm for flat in flats if flat.norm}
     }
     X, y = placed([_with_units(run) for run in stack]), placed([run.y for run in stack])
     epochs = first.checkpoints[-1]

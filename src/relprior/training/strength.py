@@ -8,19 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from relprior.network import Network
-from relprior.training.settings import HELD, Settings
+from relprior.training.settings import Settings
 
 Trainer = Callable[[Settings, NDArray, NDArray], Network]
-
-CANDIDATES = {
-    # Adam moves a weight by about lr a step at most, and the proximal step takes back lr·strength.
-    # So 30 holds every weight at its default, and 3 the comparison units alone.
-    "tied": (30.0, 3.0, 1.0, 0.3, 0.03, 0.0),
-    "erbp-l1": (1.0, 0.1, 0.01, 0.001, 0.0001, 0.0),
-    "erbp-l2": (1.0, 0.1, 0.01, 0.001, 0.0001, 0.0),
-}
-"""For each method with a prior, strongest first. At 0 there is no prior at all."""
-TWO_LEVEL_CANDIDATES = (HELD, 3.0, 0.3, 0.0)
 
 FOLDS = 4
 FEWEST_ROWS = 32
@@ -45,10 +35,9 @@ def train_with_chosen_strength(
     That is the strongest candidate whose cross-validated loss is within one standard error of the
     best. With too few rows to hold any out, it is the strongest that fits them.
     """
-    two_level = replace(settings, strength=1).two_level
-    values = TWO_LEVEL_CANDIDATES if two_level else CANDIDATES[settings.method]
-    candidates = [replace(settings, strength=value * settings.divisor) for value in values]
-    tolerated = MISLABELLED if two_level else 0.0
+    method = settings.definition
+    candidates = [replace(settings, strength=each * settings.divisor) for each in method.strengths]
+    tolerated = MISLABELLED if method.levels else 0.0
     runner_up = np.sort(np.bincount(y, minlength=2))[-2]
     if len(y) >= FEWEST_ROWS and runner_up >= FOLDS:
         first, held_out_error = _cross_validate(candidates, X, y, train)

@@ -1,4 +1,4 @@
-"""One way in to the trainers."""
+"""Training a network: checking the job, and choosing among the three trainers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -97,9 +97,10 @@ def _prepare(job: Job, dtype: DTypeLike) -> tuple[tuple[Layer, ...], list[Descen
     start, checkpoints = start_of(settings, X, classes), checkpoints or [settings.epochs]
     held: tuple[Layer, ...] = ()
     if settings.held:
-        levels, start = split_held(start)
+        levels, start = split_held(start, settings.definition.levels)
         held, X = levels.layers, np.maximum(levels.logits(X), 0)
-    if settings.cools:  # The rate depends on where the run ends, so each checkpoint is a run.
+    # The rate depends on where the run ends, so each checkpoint is a run.
+    if settings.definition.cools:
         return held, [
             Descent(replace(settings, epochs=end), start, X, y, [end]) for end in checkpoints
         ]

@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
+from relprior.prior.methods import METHODS
 from relprior.study.report import page as report
 from relprior.study.report.plots import stretch
 from relprior.study.results import VERDICTS, Results
 from relprior.tasks.catalogue import TASKS
-from relprior.training.settings import METHODS
 
 
 def render(runs, name="study", **tables):

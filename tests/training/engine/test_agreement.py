@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import relprior as rp
-from relprior.training.settings import METHODS, OPTIMIZERS, Settings
+from relprior.prior.methods import METHODS
+from relprior.training.settings import OPTIMIZERS, Settings
 from relprior.training.trainers import train
 
 

@@ -16,8 +16,8 @@ from relprior.models.words.codes import SCHEME, WIDTH
 from relprior.models.words.inputs import inputs_for, relation_for
 from relprior.models.words.keywords import find_keywords
 from relprior.models.words.rows import Rows, columns_of, read_rows
+from relprior.prior.methods import HELD
 from relprior.storage.model_file import ModelFile, UnusableModelError, write_model
-from relprior.training.settings import HELD
 from relprior.training.strength import FEWEST_ROWS
 
 MOST_ITEMS = 12

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from relprior.plurals import counted
+from relprior.prior.methods import WITH_FUSION, WITH_PRIOR
 from relprior.study.report.estimates import BALANCED, TEST, gain, over_seeds
 from relprior.study.report.wording import ERBP, describe, listed, percent, phrase, span, task_name
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
@@ -17,9 +18,8 @@ from relprior.study.selection import (
     panels,
     paper_runs,
 )
-from relprior.training.settings import FUSIONS, NORMS
 
-FAMILIES = {"Standard": ("standard",), "Fusion": tuple(FUSIONS), "ERBP": ERBP, "Tied": ("tied",)}
+FAMILIES = {"Standard": ("standard",), "Fusion": WITH_FUSION, "ERBP": ERBP, "Tied": ("tied",)}
 MAX_RELATIONS = 4
 
 # The longest vectors are the hardest case, and the one with the most unseen pairs.
@@ -120,7 +120,7 @@ def _taught(lessons: pl.DataFrame) -> Iterator[str]:
 
 def _harm(runs: pl.DataFrame) -> Iterator[str]:
     """Give each prior's worst control task: at the headline strength, and under "auto"."""
-    priors = of_kind(runs, "control").filter(OWN_RELATION, pl.col("method").is_in(list(NORMS)))
+    priors = of_kind(runs, "control").filter(OWN_RELATION, pl.col("method").is_in(WITH_PRIOR))
     fixed, auto = (nearest_headline(priors.filter(each)) for each in (~IS_AUTO, IS_AUTO))
     leads = f"At strength {describe(fixed, ['strength'])}", "With the strength chosen from the data"
     for lead, shown in zip(leads, (fixed, auto), strict=True):

@@ -8,18 +8,12 @@ from typing import Any
 import polars as pl
 
 from relprior.plurals import counted
+from relprior.prior.methods import METHODS
 from relprior.study.keys import KEYS
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.run import AUTO, GridCell
 
-METHOD_NAMES = {
-    "standard": "Standard",
-    "early-fusion": "Early Fusion",
-    "mid-fusion": "Mid Fusion",
-    "erbp-l1": "ERBP L1",
-    "erbp-l2": "ERBP L2",
-    "tied": "Tied",
-}
+METHOD_NAMES = {name: method.title for name, method in METHODS.items()}
 ERBP = ("erbp-l1", "erbp-l2")
 """The paper's priors."""
 

@@ -16,8 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.network import Layer, Network
+from relprior.prior.defaults import LayerPrior
+from relprior.prior.tied_readout import TIED_GAIN, tied_weights
 from relprior.training.engine.lanes import LANES
-from relprior.training.settings import LOOSE_SHARE, TIED_GAIN, Settings
+from relprior.training.settings import Settings
 from relprior.training.start import Start
 
 # The planes of Machine.state.
@@ -25,7 +27,7 @@ WEIGHT, DEFAULT, MOMENTUM, VARIANCE = range(4)
 # The columns of Machine.layers.
 START, BLOCKS, ROWS, NORM, PRIOR_ROWS = range(5)
 NO_PRIOR, L1, L2, PROXIMAL = range(4)
-_KINDS = {"l1": L1, "l2": L2, "proximal": PROXIMAL}
+_NORMS = {"l1": L1, "l2": L2, "proximal": PROXIMAL}
 
 
 class Machine(NamedTuple):
@@ -61,7 +63,7 @@ def pack_examples(network: Network, X: NDArray, y: NDArray) -> Examples:
 
 def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
     """Lay out a network for training on batches of up to `batch_size` rows."""
-    network = _with_pool(start.network, settings.tied_units)
+    network = _with_pool(start.network, start.tied)
     blocks = [_to_blocks(network, index, layer) for index, layer in enumerate(network.layers)]
     sizes = [array.shape[0] * array.shape[1] for array in blocks]
     layers = np.zeros((len(blocks), 5), np.intp)
@@ -80,18 +82,19 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
         activity=allocate(len(blocks), batch_size, width),
         delta=allocate(len(blocks), batch_size, width),
         gradient=allocate(width, LANES),
-        pool=allocate(_padded(settings.tied_units)),
+        pool=allocate(_padded(start.tied)),
         warmth=np.zeros(2),
     )
     for index, array in enumerate(blocks):
         _view(machine, WEIGHT, index)[:] = array
         machine.activity[index, :, _bias_position(network, index)] = 1
     for index, prior in enumerate(start.priors):
-        _view(machine, DEFAULT, index)[:] = _to_blocks(network, index, prior.default)
-        machine.strength[index, : len(prior.strength)] = prior.strength
-        machine.layers[index, NORM] = _KINDS[prior.kind]
-    if settings.tied_units:
-        _tie(machine, network, settings.tied_units, LOOSE_SHARE * start.priors[0].strength[0])
+        machine.layers[index, NORM] = _NORMS[prior.norm]
+        if prior.tied:
+            _tie(machine, network, prior)
+        else:
+            _view(machine, DEFAULT, index)[:] = _to_blocks(network, index, prior.default)
+            machine.strength[index, : len(prior.strength)] = prior.strength
     return machine
 
 
@@ -107,15 +110,15 @@ def unpack(machine: Machine, like: Network) -> Network:
         layers.append(Layer(matrix.take(_weight_positions(like, index), axis=1), bias.copy()))
     if tied:
         weight, shared = layers[1].weight[:, :-1].copy(), layers[1].weight[:, -1:]
-        weight[:, :tied] += TIED_GAIN * shared
+        weight[:, :tied] = tied_weights(shared, weight[:, :tied])
         layers[1] = layers[1]._replace(weight=weight)
     return replace(like, layers=tuple(layers))
 
 
-def _tie(machine: Machine, network: Network, tied: int, strength: float) -> None:
+def _tie(machine: Machine, network: Network, prior: LayerPrior) -> None:
     """Pool the tied units, and give the second layer's deviations their prior at 0."""
+    tied, strength = prior.tied, prior.strength[0]
     machine.pool[:tied] = TIED_GAIN
-    machine.layers[1, NORM] = PROXIMAL
     if _is_readout(network, 1):
         machine.strength[1, :tied] = strength
     else:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from relprior.prior.methods import WITH_FUSION, WITH_PRIOR
 from relprior.study.report.estimates import BALANCED, HARM, TEST, Estimate, gain, over_seeds, side
 from relprior.study.report.scope import Place, scope
 from relprior.study.report.wording import ERBP, describe, methods
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, paper_runs
-from relprior.training.settings import FUSIONS, NORMS
 
 TITLE = "The claims, checked"
 LEARNED = 0.95
@@ -61,7 +61,7 @@ CLAIMS = (
     Claim(
         "With hard-wired comparison units, a network learns it.",
         _LEARNS,
-        tuple(FUSIONS),
+        WITH_FUSION,
         _accuracy(TEST),
     ),
     Claim("With the weight prior, an ordinary network learns it.", _LEARNS, ERBP, _accuracy(TEST)),
@@ -77,14 +77,14 @@ CLAIMS = (
         "What a prior learns is equality in general.",
         "Balanced accuracy in % on equal pairs and near misses, a harder test than the paper's. "
         f"The claim holds where it is above {LEARNED:.0%}.",
-        tuple(NORMS),
+        WITH_PRIOR,
         _accuracy(BALANCED),
         ours=True,
     ),
     Claim(
         "With its strength on auto, a prior does no harm to other tasks.",
         _HARMLESS,
-        tuple(NORMS),
+        WITH_PRIOR,
         gain,
         -HARM,
         kind="control",

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from relprior.prior.methods import HELD
 from relprior.study.report.estimates import TEST, Estimate, over_seeds
 from relprior.study.report.plots import learning_curves
 from relprior.study.report.wording import by_method, describe, describe_each, methods
 from relprior.study.results import Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, spread, varying
 from relprior.tasks.rules import RULES
-from relprior.training.settings import HELD
 
 TITLE = "Rules on unseen symbols"
 MAX_PLOTS = 21

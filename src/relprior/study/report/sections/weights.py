@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from relprior.prior.methods import WITH_FUSION
 from relprior.study.report.plots import WEIGHT_RANGE, weight_matrix
 from relprior.study.report.wording import METHOD_NAMES, by_method, describe
 from relprior.study.results import Results, run_of
 from relprior.study.run import cost, networks
 from relprior.study.selection import PANEL, main_runs, nearest_headline, of_kind, panels, spread
-from relprior.training.settings import FUSIONS
 
 TITLE = "What the networks learned"
 
@@ -20,7 +20,7 @@ MAX_PANELS = 3
 def context(results: Results) -> dict[str, object] | None:
     on_bits = of_kind(results.runs, "relation", "control", "nearly")
     shown = nearest_headline(main_runs(on_bits)).filter(
-        ~pl.col("method").is_in(list(FUSIONS)),
+        ~pl.col("method").is_in(WITH_FUSION),
         pl.col("lr") == pl.col("lr").max().over("task", "relation", "n"),
         pl.col("seed") == pl.col("seed").min().over(PANEL),
         pl.col("status") == "ok",
@@ -34,8 +34,9 @@ def _figure(panel: pl.DataFrame) -> dict[str, object] | None:
     runs = {method: run_of(cell.row(0, named=True)) for method, cell in by_method(panel)}
     if any(cost(run) > MAX_COST for run in runs.values()):
         return None
-    last = list(runs.values())[-1]
-    matrices = {"Default matrix D": last.training.default_matrix()} | {
+    last = list(runs.values())[-1].training
+    D = last.relation.default_matrix(max(last.hidden, 2 * last.relation.comparisons))[: last.hidden]
+    matrices = {"Default matrix D": D} | {
         f"W of {METHOD_NAMES[method]}": networks(run)[-1].layers[0].weight
         for method, run in runs.items()
     }
