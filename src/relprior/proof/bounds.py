@@ -1,4 +1,4 @@
-"""The first stage: intervals, pushed through the envelope for many cases at once."""
+"""The first stage: interval bounds on the network's outputs, for many cases at once."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def on_any_bits(span: Span, deadline: Deadline) -> Box:
 
 
 def tight_boxes(spans: Sequence[Span], deadline: Deadline) -> Iterator[Box]:
-    """Yield each layer's intervals before its ReLU, on any bits, more slowly and more tightly.
+    """Yield each layer's intervals before its ReLU, tighter than interval arithmetic gives.
 
     Each unit is also held between two linear forms in the bits, so that paths can cancel. A form
     is a column: a coefficient for each bit, then a constant.
@@ -112,7 +112,7 @@ def _through(span: Span, box: Box, deadline: Deadline) -> Box:
 def _extreme(
     layer: Layer, if_positive: NDArray, if_negative: NDArray, deadline: Deadline
 ) -> NDArray:
-    """Return the layer's output, where each weight reads the input that goes with its sign."""
+    """Return W·a + b, with a = `if_positive` for weights above 0 and `if_negative` for the rest."""
     total = np.broadcast_to(layer.bias, (*if_positive.shape[:-1], len(layer.bias)))
     for part in deadline.blocks(*layer.weight.T.shape):
         columns = layer.weight.T[part]

@@ -1,4 +1,4 @@
-"""The timeout, which every stage meets by working in small blocks."""
+"""The timeout. Every stage works in small blocks, and checks it between them."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The third stage: every input of a region that the envelope does not show to be right."""
+"""The third stage: listing a region's possibly wrong inputs, by enumeration or with a solver."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from relprior.proof.bounds import safe_inputs
 from relprior.proof.deadline import Deadline
-from relprior.proof.program import programs
+from relprior.proof.encoding import programs
 from relprior.proof.regions import Region
 from relprior.proof.rounding import Envelope
 from relprior.proof.solver import solve
@@ -34,7 +34,7 @@ def enumerated(envelope: Envelope, region: Region, deadline: Deadline) -> Iterat
 
 
 def solved(envelope: Envelope, region: Region, deadline: Deadline) -> Iterator[NDArray]:
-    """Yield the inputs that the solver cannot rule out, cutting each off before the next."""
+    """Yield each input that the solver finds possibly wrong, until it has ruled out the rest."""
     for program in programs(envelope, region, deadline):
         while (values := solve(program, deadline)) is not None:
             z = np.rint(values[: region.bits])

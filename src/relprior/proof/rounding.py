@@ -1,4 +1,4 @@
-"""All that float32 can make of a network, as an interval around each weight.
+"""Bounding a network's float32 rounding errors, by an interval around each weight.
 
 In any order, with or without fused multiply-add, each of a sum's k nonzero terms is rounded at
 most k times, and so is off by a factor within 1 ± γ(k), where γ(k) = ku / (1 − ku) and u = 2⁻²⁴
@@ -32,8 +32,9 @@ class Span(NamedTuple):
 
 
 class Envelope(NamedTuple):
-    """The hidden layers, and lower bounds on the readout's margins, one for each other output.
+    """Bounds on a network that hold however it is rounded: its hidden layers, and its margins.
 
+    The margins are lower bounds, one for each output other than the positive one.
     `wins` bounds the positive output minus the other, and `loses` the other minus the positive.
     """
 

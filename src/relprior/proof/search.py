@@ -21,7 +21,7 @@ MOST_STEPS = 50
 
 @dataclass(frozen=True)
 class Landscape:
-    """The margin for "holds" of unfolded layers on bits, in float64 and without rounding."""
+    """How far the positive output leads the others, as a function of the bits, in float64."""
 
     layers: list[Layer]
     positive: int

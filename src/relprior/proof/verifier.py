@@ -1,4 +1,4 @@
-"""From a network to a verdict, through three stages, cheapest first."""
+"""The verifier: from a network to a verdict, by bounds, then search, then the exact stage."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -104,7 +104,7 @@ class _Attempt:
         return self.proved()
 
     def refute(self, x: NDArray) -> Verdict | None:
-        """Run the model on x alone, as its user will: in a batch it may be rounded otherwise."""
+        """Return a refutation if the model is wrong on x alone; a batch may round otherwise."""
         self.deadline.remaining()
         margin, holds = self.margins(x[None])[0], self.relation.holds(x)
         if (margin > 0) if holds else (margin < 0):
