@@ -2,15 +2,19 @@
 
 import io
 import os
+import select
 import shutil
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
-from relprior.cli import main
-from relprior.cli.keys import typed_answers
+from relprior.cli import keys, main
 from relprior.cli.pair_view import highlighted
 
 TESTS = Path(__file__).parents[1]
@@ -179,19 +183,105 @@ def test_differences_show_without_colour(cell, other, shown):
     assert highlighted(cell, other).plain == shown
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_a_terminal_gives_single_keys_and_is_restored(monkeypatch):
-    import termios
+@pytest.fixture
+def keyboard(label, monkeypatch):
+    """Answer through the console of Windows, where "." is a pause, and return what is stored."""
 
-    keyboard, terminal = os.openpty()
-    before = termios.tcgetattr(terminal)
-    with os.fdopen(terminal) as stdin, os.fdopen(keyboard, "wb", buffering=0) as keys:
-        monkeypatch.setattr(sys, "stdin", stdin)
-        with typed_answers(["undo"]) as answers:
-            # An arrow and F4 send letters too, and the s of a typed "yes" is no skip.
-            for typed, expected in ((b"N", "n"), (b"\x1b[A\x1bOSy", "y"), (b"esu", "u")):
-                keys.write(typed)
-                assert next(answers) == expected
-            keys.write(b"undo\n\x04")
-            assert list(answers) == ["undo"]
-        assert termios.tcgetattr(terminal) == before
+    def run(typed, *options):
+        presses, clock = iter([*typed, "\x04"]), [0]
+
+        def getchar():
+            while (key := next(presses)) == ".":
+                clock[0] += 10
+            return key
+
+        console = SimpleNamespace(platform="win32", stdin=SimpleNamespace(isatty=lambda: True))
+        monkeypatch.setattr(keys, "sys", console)
+        monkeypatch.setattr(keys, "monotonic", lambda: clock[0])
+        monkeypatch.setattr("typer.getchar", getchar)
+        label([], *options)
+        return [row[2] for row in stored()]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("yns", ["1", "0", ""]),
+        ("y.y.u.n", ["1", "0"]),
+        ("ynundo", ["1"]),
+        ("y.n.u.n.d.o\r", ["1"]),
+        ("ynunsure\r", ["1", "0"]),
+        ("yes\rno\rskip\ry\r", ["1", "0", "", "1"]),
+        ("ye.s", ["1"]),
+        ("y.not sure\rn", ["1", "0"]),
+        ("y.maybe\rsame\runknown\ryen\rsun\rnon\r", ["1"]),
+        ("ynynynyx", ["1", "0"]),
+    ],
+)
+def test_keys_count_at_once_but_the_letters_of_a_word_do_not(keyboard, typed, expected):
+    assert keyboard(typed) == expected
+
+
+def test_a_word_after_the_last_pair_leaves_its_answer(keyboard):
+    Path("pairs.csv").write_text("left_id,right_id\n0014,A102\n")
+    assert keyboard("y.unsure\r", "--pairs", "pairs.csv") == ["1"]
+
+
+def test_the_special_keys_of_windows_are_no_answers(keyboard):
+    delete, page_down, shift_f6, alt_f7 = "\xe0S", "\xe0Q", "\x00Y", "\x00n"
+    assert keyboard([delete, page_down, shift_f6, alt_f7, "y"]) == ["1"]
+
+
+@pytest.fixture
+def terminal():
+    """A pseudo-terminal's two ends. Its settings must be as they were when the test is over."""
+    termios = pytest.importorskip("termios")
+    master, slave = os.openpty()
+    with os.fdopen(slave) as stdin, os.fdopen(master, "r+b", buffering=0) as user:
+        before = termios.tcgetattr(stdin)
+        yield user, stdin
+        assert termios.tcgetattr(stdin) == before
+
+
+def test_a_terminal_gives_single_keys_and_is_restored(terminal, monkeypatch):
+    user, stdin = terminal
+    monkeypatch.setattr(sys, "stdin", stdin)
+    with keys.typed_answers() as answers:
+        # An arrow and F4 send letters too, and the s of a typed "yes" is no skip.
+        for typed, expected in ((b"N", "no"), (b"\x1b[A\x1bOSy", "yes"), (b"es\nu", "undo")):
+            user.write(typed)
+            assert next(answers) == expected
+        user.write(b"\nundo\n\x04")
+        assert list(answers) == ["undo"]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_at_the_prompt_keeps_the_answers_and_restores_the_terminal(label, terminal, name):
+    user, stdin = terminal
+    command = [sys.executable, "-m", "relprior", "label", *TABLES, "--labels", LABELS]
+
+    def await_prompt():
+        shown = b""
+        while not shown.endswith(b"(q)uit: "):
+            assert select.select([user], [], [], 120)[0], shown
+            shown += user.read(4096)
+
+    def heed_ctrl_c():  # A shell turns it off for what it runs in the background.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, stdin=stdin, stdout=stdin, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c
+    ) as process:
+        try:
+            await_prompt()
+            user.write(b"y")
+            await_prompt()
+            time.sleep(0.2)  # The fault shows only once the read has begun.
+            process.send_signal(signal.Signals[name])
+            assert b"Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 128 + signal.Signals[name]
+    assert [row[2] for row in stored()] == ["1"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relprior.cli import record_options
-from relprior.cli.keys import typed_answers
+from relprior.cli.keys import ANSWERS, TAKE_BACK, is_keyboard, typed_answers
 from relprior.cli.progress import progress_bar
 from relprior.cli.terminal import note, say
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from relprior.records.asking import Pool, Question
     from relprior.records.label_file import LabelFile
 
-_WORDS = ("yes", "no", "skip", "undo", "quit")
-_ANSWERS = {spelling: word for word in _WORDS for spelling in (word, word[0])}
+    _Stored = tuple[Question, bool | None]
+
 _MATCH = {"yes": True, "no": False, "skip": None}
 
 
@@ -57,48 +57,60 @@ def label(
     with progress_bar("Finding candidates") as advance:
         pool = pool_of(prepare(tables, fields, advance=advance), wanted)
 
-    with typed_answers(_WORDS) as answers:
+    with typed_answers() as answers:
         _converse(pool, file, PairView(tables, fields), answers)
     note(f"{labels} holds {_tally(file)}. Give it to `relprior link` as --labels.")
 
 
 def _converse(pool: Pool, file: LabelFile, view: PairView, answers: Iterator[str]) -> None:
-    """Ask until told to quit, or until no pair is left and the last answer stands."""
+    """Ask and store the answers, until told to quit or the input ends."""
     from rich.console import Console
 
     console = Console()
-    answered: list[Question] = []
     question = pool.most_informative(*file.read())
+    stored: list[_Stored] = []
+    # How things stood before each input, for when that turns out to be a letter of a word.
+    history: list[tuple[Question | None, list[_Stored]]] = []
+    shown: object = ()
     while True:
-        if question:
-            say(f"\nSo far: {_tally(file)}.")
-            console.print(view.of(question.left, question.right))
-            answer = _ask("The same? (y)es, (n)o, (s)kip, (u)ndo, (q)uit:", answers)
-        else:
-            say("\nNo pair is left to ask about.")
-            answer = _ask("(u)ndo, (q)uit:", answers) if answered else "quit"
+        if shown != (question, stored):
+            shown = question, stored
+            say(f"\nSo far: {_tally(file)}." if question else "\nNo pair is left to ask about.")
+            if question:
+                console.print(view.of(question.left, question.right))
+        if not question and not stored:
+            return
+        choices = "The same? (y)es, (n)o, (s)kip, " if question else ""
+        print(f"{choices}(u)ndo, (q)uit:", end=" ", flush=True)
+        typed = next(answers, "quit")
+        if typed == TAKE_BACK:
+            say("The last key was part of a word, and is taken back.")
+            question, earlier = history.pop()
+            stored = _rewrite(file, stored, earlier)
+            continue
 
-        if answer == "undo" and answered:
-            question = answered.pop()
-            file.remove(question.left, question.right)
+        history.append((question, stored))
+        answer = ANSWERS.get(typed)
+        hint = " Press Enter, then answer." if is_keyboard() else ""
+        say(answer or f"{typed[:20]!r} is none of these.{hint}")
+        if answer == "undo" and stored:
+            question, stored = stored[-1][0], _rewrite(file, stored, stored[:-1])
         elif answer == "undo":
             say("This run has no answer to undo. Earlier ones can be changed in the file.")
-        elif answer == "quit" or question is None:
-            return
-        else:
-            file.add(question.left, question.right, _MATCH[answer])
-            answered.append(question)
+        elif answer in _MATCH and question:
+            stored = _rewrite(file, stored, [*stored, (question, _MATCH[answer])])
             question = pool.most_informative(*file.read())
+        elif answer == "quit" or (answer and not is_keyboard()):  # A pipe may never end.
+            return
 
 
-def _ask(prompt: str, answers: Iterator[str]) -> str:
-    """Return one of `_WORDS`. The end of the input is a quit."""
-    while True:
-        print(prompt, end=" ", flush=True)
-        typed = next(answers, "quit")
-        say(_ANSWERS.get(typed, f"{typed[:20]!r} is none of these."))
-        if typed in _ANSWERS:
-            return _ANSWERS[typed]
+def _rewrite(file: LabelFile, old: list[_Stored], new: list[_Stored]) -> list[_Stored]:
+    """Change this run's rows from `old` to `new`, which it returns. One list starts the other."""
+    for question, _ in old[len(new) :]:
+        file.remove(question.left, question.right)
+    for question, match in new[len(old) :]:
+        file.add(question.left, question.right, match)
+    return new
 
 
 def _tally(file: LabelFile) -> str:
