@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from relprior.prior.methods import WITH_PRIOR
-from relprior.study.files import RUNS_FILE, read_table
 from relprior.study.report.estimates import BALANCED, TEST, over_seeds
 from relprior.study.report.wording import METHOD_NAMES, percent
+from relprior.study.result_files import RUNS_FILE, read_table
 from relprior.study.selection import nearest_headline
 
 N = 30

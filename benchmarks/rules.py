@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 import relprior as rp
-from relprior.tasks.items import vectors
-from relprior.tasks.rules import RULES, Rule
+from relprior.tasks.rule_patterns import RULES, Rule
+from relprior.tasks.rule_vectors import vectors
 
 WIDTH = 32
 LETTERS = 5

@@ -7,7 +7,7 @@ import torch
 from glyphs import disturb
 from torch import Tensor
 
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 # The number of training glyphs, and of training problems.
 TASKS = {

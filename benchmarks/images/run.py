@@ -20,7 +20,7 @@ from models import HEADS
 from problems import TASKS
 from training import VARIANTS, Run, Score, score
 
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 RATES = ((0.003, 0.0003), (0.01, 0.003))  # Of the head, and of the encoder.
 TUNING_SEEDS = 2

@@ -9,7 +9,7 @@ from problems import Problems, show, split
 from torch import Tensor, nn
 
 import relprior as rp
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 VARIANTS = ("trained", "frozen", "noisy")
 BATCH = 64

@@ -5,8 +5,8 @@ import pytest
 
 import relprior as rp
 from relprior.prior.match_units import estimate_reach
-from relprior.tasks.items import vectors
-from relprior.tasks.rules import RULES, Rule
+from relprior.tasks.rule_patterns import RULES, Rule
+from relprior.tasks.rule_vectors import vectors
 
 
 def fitted(X, y, width=8, **options):

@@ -5,7 +5,7 @@ import relprior as rp
 from relprior.prior.methods import METHODS
 from relprior.study.grid import plan
 from relprior.study.run import networks, scored_networks
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 
 def accuracies(study):

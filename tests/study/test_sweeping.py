@@ -10,8 +10,8 @@ from relprior import tasks
 from relprior.errors import InputError
 from relprior.relations import equality
 from relprior.study import sweep, sweeping, workers
-from relprior.study.files import read_results
 from relprior.study.report import page
+from relprior.study.result_files import read_results
 from relprior.training import trainers as training
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength

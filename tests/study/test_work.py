@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 import relprior as rp
 from relprior.errors import InputError
-from relprior.study.proofs import Course, Verification, Verified
+from relprior.study.proofs_and_lessons import Course, Verification, Verified
 from relprior.study.results import collect
 from relprior.study.run import networks
 from relprior.study.work import perform, schedule

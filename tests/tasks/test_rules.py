@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import relprior as rp
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 
 def completes(row, shown):

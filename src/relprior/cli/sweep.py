@@ -48,10 +48,10 @@ def sweep(
     from relprior.study import sweeping
     from relprior.study.report.wording import extent
 
-    means = sweeping.Means(jobs, scheduler, device)
+    hardware = sweeping.Hardware(jobs, scheduler, device)
     try:
         with progress_bar("Training") as advance:
-            results, files = sweeping.conduct(study, out, means, advance, _tell_reuse)
+            results, files = sweeping.run_study(study, out, hardware, advance, _tell_reuse)
     except KeyboardInterrupt:
         note(f"Interrupted. What is finished is kept in {out}. Run the same command to carry on.")
         raise

@@ -11,7 +11,7 @@ import filelock
 import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.study.files import FILES, RUNS_FILE, File, is_table
+from relprior.study.result_files import FILES, RUNS_FILE, File, is_table
 from relprior.study.results import Results
 
 JOURNAL_FILE = "sweep.journal"

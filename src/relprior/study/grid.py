@@ -9,10 +9,10 @@ from typing import Any
 
 from relprior.errors import InputError
 from relprior.prior.methods import WITH_PRIOR
-from relprior.study.keys import KEYS, checked, default_width, defaults
 from relprior.study.run import GridCell, Run, cost
+from relprior.study.toml_keys import KEYS, checked, default_width, defaults
 from relprior.tasks.catalogue import TASKS
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 MAX_ROWS = 1_000_000
 MAX_GRIDS = 1000

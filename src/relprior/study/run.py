@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from relprior.errors import InputError
 from relprior.network import Network
 from relprior.prior.methods import FREE_UNITS
-from relprior.study.notation import relation_on
+from relprior.study.relation_notation import relation_on
 from relprior.tasks.catalogue import Problem, draw
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from relprior.study.keys import KEYS, default_width, defaults
 from relprior.study.results import CELL, IS_AUTO, OWN_RELATION
 from relprior.study.run import AUTO
+from relprior.study.toml_keys import KEYS, default_width, defaults
 from relprior.tasks.catalogue import TASKS
 from relprior.tasks.split import ROWS
 

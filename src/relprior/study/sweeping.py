@@ -12,11 +12,11 @@ import polars as pl
 from relprior.checks import whole_number
 from relprior.errors import InputError
 from relprior.study.batches import parcels, stacks
-from relprior.study.files import write_results
 from relprior.study.folder import JOURNAL_FILE, REPORT_FILE, claimed, set_aside
 from relprior.study.journal import appending, read_journal
 from relprior.study.provenance import Provenance, provenance
 from relprior.study.reading import read_study
+from relprior.study.result_files import write_results
 from relprior.study.results import Results, collect
 from relprior.study.work import Work, keys_of, remaining, schedule
 from relprior.study.workers import Finished, in_processes, in_threads, serial_blas
@@ -27,7 +27,7 @@ MANY_UNITS = 500
 PACKAGED = Path(__file__).with_name("packaged")
 
 
-class Means(NamedTuple):
+class Hardware(NamedTuple):
     """The options of `sweep` that say where it trains."""
 
     jobs: int | None = None
@@ -66,15 +66,15 @@ def sweep(
     address `scheduler`; runs.csv depends on neither. With a `device` such as "cuda", PyTorch
     trains stacks of networks there in place of the engine.
     """
-    means = Means(jobs, scheduler, device)
-    results, _ = conduct(_path("study", study), _path("out", out), means, progress)
+    hardware = Hardware(jobs, scheduler, device)
+    results, _ = run_study(_path("study", study), _path("out", out), hardware, progress)
     return results.runs
 
 
-def conduct(
+def run_study(
     path: Path,
     folder: Path,
-    means: Means,
+    hardware: Hardware,
     progress: Callable[[float], object] | None = None,
     begin: Callable[[Reuse], object] | None = None,
 ) -> tuple[Results, list[Path]]:
@@ -82,7 +82,7 @@ def conduct(
 
     `begin` is called before any training, with what the journal lets the sweep reuse.
     """
-    means = _checked(means)
+    hardware = _checked(hardware)
     keys = read_study(path)
     try:
         costs = schedule(keys)
@@ -90,7 +90,7 @@ def conduct(
         raise InputError(f"{path}: {error}") from None
 
     with claimed(folder), serial_blas():
-        results = _complete(costs, folder / JOURNAL_FILE, means, progress, begin)
+        results = _complete(costs, folder / JOURNAL_FILE, hardware, progress, begin)
         set_aside(folder, results)
         tables = write_results(results, folder)
         # Matplotlib takes a second to import, which no worker and no refusal need wait for.
@@ -103,12 +103,12 @@ def conduct(
 def _complete(
     costs: Mapping[Work, float],
     journal: Path,
-    means: Means,
+    hardware: Hardware,
     progress: Callable[[float], object] | None,
     begin: Callable[[Reuse], object] | None,
 ) -> Results:
     """Perform the work that the journal lacks, and record it there."""
-    source, wanted = provenance(means.device), {key for work in costs for key in keys_of(work)}
+    source, wanted = provenance(hardware.device), {key for work in costs for key in keys_of(work)}
     outcomes, others = read_journal(journal, source, wanted)
     if begin is not None:
         begin(Reuse(len(outcomes), len(wanted), others))
@@ -116,7 +116,7 @@ def _complete(
     left = remaining(costs, outcomes)
     total, to_do = sum(costs.values()), sum(left.values())
     if left:
-        with appending(journal, source) as record, closing(_dispatch(left, means)) as finished:
+        with appending(journal, source) as record, closing(_dispatch(left, hardware)) as finished:
             for batch, found in finished:
                 record(found)
                 outcomes |= {key: found[key] for key in found if key not in outcomes}
@@ -128,8 +128,8 @@ def _complete(
     return collect(outcomes)
 
 
-def _dispatch(costs: Mapping[Work, float], means: Means) -> Finished:
-    jobs, scheduler, device = means
+def _dispatch(costs: Mapping[Work, float], hardware: Hardware) -> Finished:
+    jobs, scheduler, device = hardware
     if scheduler is not None:
         from relprior.study.cluster import on_cluster
 
@@ -143,8 +143,8 @@ def _dispatch(costs: Mapping[Work, float], means: Means) -> Finished:
     return in_threads(((work,) for work in costs), None, jobs)
 
 
-def _checked(means: Means) -> Means:
-    jobs, scheduler, device = means
+def _checked(hardware: Hardware) -> Hardware:
+    jobs, scheduler, device = hardware
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError(
             f"scheduler must be an address such as tcp://127.0.0.1:8786, but it is {scheduler!r}."
@@ -153,7 +153,7 @@ def _checked(means: Means) -> Means:
         from relprior.training.reference import require_device
 
         require_device(device)
-    return Means(
+    return Hardware(
         None if jobs is None else whole_number("jobs", jobs, most=MAX_JOBS),
         scheduler,
         None if device is None else str(device),

@@ -5,13 +5,19 @@ from dataclasses import astuple, replace
 
 from relprior.errors import InputError
 from relprior.prior.methods import METHODS
-from relprior.study import proofs
 from relprior.study.grid import plan, require_affordable
-from relprior.study.keys import KEYS, checked, lesson_sizes, verify_timeout
-from relprior.study.proofs import Course, Verification
+from relprior.study.proofs_and_lessons import (
+    Course,
+    Verification,
+    course_cost,
+    teach,
+    verification_cost,
+    verify,
+)
 from relprior.study.results import Key, Outcomes, cells, run_keys, run_of
 from relprior.study.run import Run, scored_networks
 from relprior.study.selection import nearest_headline, of_kind
+from relprior.study.toml_keys import KEYS, checked, lesson_sizes, verify_timeout
 
 MAX_LESSONS = 100_000
 
@@ -28,8 +34,8 @@ def schedule(study: Mapping[str, object]) -> dict[Work, float]:
     costs: dict[Work, float] = dict(runs.items())
     for verification in _verifications(runs, timeout) if timeout else ():
         costs.pop(verification.run, None)  # It scores its network too, so that is trained once.
-        costs[verification] = proofs.verification_cost(verification)
-    costs |= {course: proofs.course_cost(course) for course in _courses(sizes, keys)}
+        costs[verification] = verification_cost(verification)
+    costs |= {course: course_cost(course) for course in _courses(sizes, keys)}
     require_affordable(sum(costs.values()), len(costs))
     return costs
 
@@ -76,9 +82,9 @@ def perform(batch: Batch, device: str | None = None) -> Outcomes:
                 found = [scores for _, scores in next(trained)]
             case Verification():
                 ((network, scores),) = next(trained)
-                found = [scores, proofs.verify(work, network)]
+                found = [scores, verify(work, network)]
             case Course():
-                found = [proofs.teach(work)]
+                found = [teach(work)]
         outcomes.update(zip(keys_of(work), map(tuple, found), strict=True))
     return outcomes
 

@@ -1,5 +1,6 @@
 """Data for experiments: a function for each task, returning arrays."""
 
+from relprior.tasks.bit_pairs import equality, near_misses, permutation, reversal
 from relprior.tasks.controls import (
     conditional_equality,
     digit_sum,
@@ -11,7 +12,7 @@ from relprior.tasks.controls import (
     tolerant_equality,
     xor,
 )
-from relprior.tasks.items import (
+from relprior.tasks.rule_vectors import (
     aab_abb,
     aba_abb,
     distribution_of_three,
@@ -20,7 +21,6 @@ from relprior.tasks.items import (
     match_to_sample,
     same_different,
 )
-from relprior.tasks.pairs import equality, near_misses, permutation, reversal
 from relprior.tasks.split import Split
 
 __all__ = [

@@ -13,8 +13,8 @@ from relprior.checks import one_of, whole_number
 from relprior.errors import InputError
 from relprior.relations import MAX_COMPARISONS, Relation
 from relprior.relations.scaling import fit_scaling
-from relprior.tasks import controls, items, pairs
-from relprior.tasks.rules import RULES, Rule
+from relprior.tasks import bit_pairs, controls, rule_vectors
+from relprior.tasks.rule_patterns import RULES, Rule
 from relprior.tasks.split import Split
 
 
@@ -57,17 +57,17 @@ def _rotated_relation(n: int) -> Relation:
 
 
 def _rotated_pairs(n: int, **options: Any) -> Split:
-    return pairs.permutation(_rotation(n), **options)
+    return bit_pairs.permutation(_rotation(n), **options)
 
 
 def _rule_task(rule: Rule) -> Task:
-    relation, data = partial(relations.slots, rule.slots), partial(items.vectors, rule)
+    relation, data = partial(relations.slots, rule.slots), partial(rule_vectors.vectors, rule)
     return Task(relation, data, "rule", "slots", rule.slots, rule.classes)
 
 
 TASKS = {
-    "equality": Task(relations.equality, pairs.equality),
-    "reversal": Task(relations.reversal, pairs.reversal, relation_name="reversal"),
+    "equality": Task(relations.equality, bit_pairs.equality),
+    "reversal": Task(relations.reversal, bit_pairs.reversal, relation_name="reversal"),
     "permutation": Task(_rotated_relation, _rotated_pairs, relation_name="permutation"),
     "one-bit": Task(relations.equality, controls.one_bit, "control"),
     "majority": Task(relations.equality, controls.majority, "control"),
@@ -107,7 +107,7 @@ def draw(
         split = _standardised(split, relation)
     if entry.kind != "relation":
         return Problem(relation, *split, None, entry.classes)
-    near_misses = pairs.near_misses_of(relation, seed=seed, exclude=split.X_train)
+    near_misses = bit_pairs.near_misses_of(relation, seed=seed, exclude=split.X_train)
     return Problem(relation, *split, near_misses if len(near_misses) else None)
 
 

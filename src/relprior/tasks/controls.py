@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
 from relprior.relations import MAX_COMPARISONS
-from relprior.tasks.pairs import Bits, Sampler, distinct_rows, equality
+from relprior.tasks.bit_pairs import Bits, Sampler, distinct_rows, equality
 from relprior.tasks.split import Split, split_sizes
 
 Condition = Callable[[NDArray, NDArray], NDArray[np.bool_]]

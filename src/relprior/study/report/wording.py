@@ -9,9 +9,9 @@ import polars as pl
 
 from relprior.plurals import counted
 from relprior.prior.methods import METHODS
-from relprior.study.keys import KEYS
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.run import AUTO, GridCell
+from relprior.study.toml_keys import KEYS
 
 METHOD_NAMES = {name: method.title for name, method in METHODS.items()}
 ERBP = ("erbp-l1", "erbp-l2")

@@ -7,7 +7,7 @@ import polars as pl
 
 from relprior.prior.methods import WITH_FUSION, WITH_PRIOR
 from relprior.study.report.estimates import BALANCED, HARM, TEST, Estimate, gain, over_seeds, side
-from relprior.study.report.scope import Place, scope
+from relprior.study.report.subset_wording import Place, scope
 from relprior.study.report.wording import ERBP, describe, methods
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, paper_runs

@@ -1,6 +1,6 @@
 """Every method at the one setting that was fixed in advance."""
 
-from relprior.study.report.tables import method_tables
+from relprior.study.report.method_tables import method_tables
 from relprior.study.results import Results
 from relprior.study.selection import nearest_headline, of_kind, paper_runs
 

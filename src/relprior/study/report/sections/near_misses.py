@@ -1,6 +1,6 @@
 """The headline table again, for networks that saw more near misses in training."""
 
-from relprior.study.report.tables import method_tables
+from relprior.study.report.method_tables import method_tables
 from relprior.study.results import Results
 from relprior.study.selection import most_near_misses, nearest_headline
 

@@ -10,7 +10,7 @@ from relprior.study.report.plots import learning_curves
 from relprior.study.report.wording import by_method, describe, describe_each, methods
 from relprior.study.results import Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, spread, varying
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 
 TITLE = "Rules on unseen symbols"
 MAX_PLOTS = 21

@@ -2,7 +2,7 @@ import pytest
 
 import relprior as rp
 from relprior.errors import InputError
-from relprior.study.notation import relation_on, spelling
+from relprior.study.relation_notation import relation_on, spelling
 
 
 @pytest.mark.parametrize(

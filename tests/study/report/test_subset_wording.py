@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from relprior.study.report.scope import scope
+from relprior.study.report.subset_wording import scope
 
 EVERY = list(product([3, 10, 30], [0.01, 0.001], ["erbp-l1", "erbp-l2"]))
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from relprior.errors import InputError
-from relprior.study.files import read_results, write_results
+from relprior.study.result_files import read_results, write_results
 from relprior.study.results import run_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

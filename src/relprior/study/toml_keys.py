@@ -11,10 +11,10 @@ from relprior.errors import InputError
 from relprior.prior.defaults import SPARE_UNITS
 from relprior.prior.methods import METHODS
 from relprior.prior.norms import REDUCTIONS
-from relprior.study.notation import relation_on, spelling
+from relprior.study.relation_notation import relation_on, spelling
 from relprior.study.run import AUTO
 from relprior.tasks.catalogue import TASKS
-from relprior.tasks.rules import RULES
+from relprior.tasks.rule_patterns import RULES
 from relprior.training.settings import MAX_DEPTH, OPTIMIZERS
 
 MAX_WHOLE = 1_000_000_000

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
-from relprior.tasks.rules import RULES, Rule
+from relprior.tasks.rule_patterns import RULES, Rule
 from relprior.tasks.split import Split, require_room
 
 TEST_ROWS = 500

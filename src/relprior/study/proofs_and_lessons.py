@@ -10,7 +10,7 @@ from typing import NamedTuple
 from relprior.network import Network
 from relprior.relations import equality
 from relprior.study.run import Run, cost
-from relprior.tasks.pairs import EQUAL
+from relprior.tasks.bit_pairs import EQUAL
 
 MAX_LABELS = 100
 LESSON_TIMEOUT = 10.0
