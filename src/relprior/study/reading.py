@@ -1,15 +1,19 @@
 """Read a study file, however its editor saved it."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
+import chardet
+
 from relprior.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_NESTING = 10
+
+# Keys and values are ASCII, so to read any code page as cp1252 can only garble a comment.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 # tomllib takes time and memory that grow with the square of the number of parts in a.dotted.key.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
@@ -33,7 +37,8 @@ def read_study(path: Path) -> dict[str, Any]:
             "Give the path of a TOML study file."
         )
 
-    text = re.sub(r"\r\n?", "\n", _decode(content)).translate(_PLAIN)
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    text = re.sub(r"\r\n?", "\n", content.decode(encoding, "replace")).translate(_PLAIN)
     try:
         if _LONG_KEY.search(text):
             raise ValueError("a key has too many dots")
@@ -56,22 +61,6 @@ def _require_plain(value: object, depth: int = 0) -> None:
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             _require_plain(part, depth + 1)
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in content[:2]:
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
-    else:
-        encoding = "utf-8"
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
-        # Keys and values are ASCII, so a wrong guess at the code page can only garble a comment.
-        return content.decode("cp1252", errors="replace")
 
 
 def _quote_line(text: str, error: Exception) -> str:

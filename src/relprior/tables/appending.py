@@ -11,7 +11,7 @@ from relprior.errors import InputError
 from relprior.storage.atomic import atomic_write
 from relprior.tables.formats.archives import unpack
 from relprior.tables.formats.delimited import read_delimited
-from relprior.tables.formats.encoding import decode, encoding_of
+from relprior.tables.formats.encoding import decode
 from relprior.tables.formats.parquet import is_parquet
 from relprior.tables.formats.workbooks import is_workbook
 from relprior.tables.header import find_table
@@ -36,8 +36,8 @@ class TextTable:
                 f"{path} is a workbook, Parquet or an archive, and rows are added only to "
                 "plain text. Save it as CSV."
             )
-        encoding = encoding_of(source, data)
-        return cls(path, decode(source, data, encoding).rstrip("\x1a"), encoding)
+        text, encoding = decode(source, data)
+        return cls(path, text.rstrip("\x1a"), encoding)
 
     def table(self) -> Table:
         """Return what `read_table` would find in the text."""

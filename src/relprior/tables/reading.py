@@ -38,7 +38,8 @@ def read_table(
     elif parquet.is_parquet(data):
         table = parquet.read_parquet(source, data)
     else:
-        table = find_table(read_delimited(source, decode(source, data, encoding)))
+        text, _ = decode(source, data, encoding)
+        table = find_table(read_delimited(source, text))
     if len(table) == 0 and not allow_empty:
         raise InputError(
             f"{table.origin.source} has a header ({listed(table.names, 6)}) but no rows below it. "
