@@ -4,11 +4,13 @@ import datetime
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.tables.reading import read_table
@@ -54,6 +56,16 @@ def workbook(sheets, top=1, left=1, hidden=()):
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def xlsx(sheets, **parts):
+    """Return a workbook whose sheets hold these rows of XML, which openpyxl would not write."""
+    with zipfile.ZipFile(io.BytesIO(workbook({f"S{i}": [] for i in range(len(sheets))}))) as book:
+        members = {name: book.read(name) for name in book.namelist()}
+    for i, content in enumerate(sheets, 1):
+        sheet = f"<worksheet><sheetData>{content}</sheetData></worksheet>"
+        members[f"xl/worksheets/sheet{i}.xml"] = sheet
+    return zipped(members | {f"xl/{name}.xml": content for name, content in parts.items()})
 
 
 def ods(table_rows):
@@ -323,13 +335,9 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused(read, monkeypatch):
 
 def test_a_workbook_that_repeats_one_long_text_too_often_is_refused(read):
     cells = "".join(f'<row r="{i}"><c r="A{i}" t="s"><v>1</v></c></row>' for i in range(1, 601))
-    members = {
-        "xl/workbook.xml": "",
-        "xl/sharedStrings.xml": f"<sst><si><t>a</t></si><si><t>{'x' * 2**20}</t></si></sst>",
-        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
-    }
-    with pytest.raises(InputError, match="limit of 512 MiB"):
-        read(zipped(members))
+    strings = f"<sst><si><t>a</t></si><si><t>{'x' * 2**20}</t></si></sst>"
+    with pytest.raises(InputError, match="holds more than the limit of 512 MiB, counted"):
+        read(xlsx([cells], sharedStrings=strings))
 
 
 def test_an_ods_sheet_that_repeats_one_long_text_too_often_is_refused(read):
@@ -338,18 +346,16 @@ def test_an_ods_sheet_that_repeats_one_long_text_too_often_is_refused(read):
 
 
 def test_the_cells_of_all_sheets_count_together(read):
-    sheet = '<sheetData><row r="1000000"><c r="T1000000"><v>1</v></c></row></sheetData>'
-    sheets = {f"xl/worksheets/sheet{i}.xml": sheet for i in range(3)}
+    sheet = '<row r="1000000"><c r="T1000000"><v>1</v></c></row>'
     with pytest.raises(InputError, match="60,000,000 cells"):
-        read(zipped({"xl/workbook.xml": "", **sheets}))
+        read(xlsx([sheet] * 3))
 
 
 def test_cells_without_addresses_count_toward_the_limit(read):
     cell = "<c><v>1</v></c>"
     cells = f"<row>{cell * 10_000}</row>" + f"<row>{cell}</row>" * 9_999
-    sheet = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
     with pytest.raises(InputError, match="100,000,000 cells"):
-        read(zipped({"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": sheet}))
+        read(xlsx([cells]))
 
 
 PEOPLE = "id,name,street,town\n" + "".join(f"A{i},Al,{i} High St,Rome\n" for i in range(8))
@@ -386,3 +392,98 @@ def test_a_count_below_the_table_is_no_record(read):
 @pytest.mark.parametrize("spelling", ['="007"', '"=""007"""'])
 def test_a_cell_that_was_shielded_from_a_spreadsheet_is_its_text(read, spelling):
     assert rows(read(CLEAN.replace("007", spelling))) == ROWS
+
+
+@pytest.mark.parametrize("start", ["BMI", "ID3", "MZ"])
+def test_a_header_that_begins_like_a_binary_format_is_text(read, start):
+    assert read(f"{start},Größe\n1,2\n").names == (start, "Größe")
+
+
+def test_words_far_below_the_header_decide_the_code_page(read):
+    text = "n,name\n" + "1,Smith\n" * 40_000 + "2,совпадает\n3,изменено\n"
+    with pytest.warns(RelpriorWarning, match="read as cp1251, which gives 'совпадает'"):
+        assert read(text.encode("cp1251")).columns[1][-1] == "изменено"
+
+
+def test_a_byte_order_mark_overrules_the_encoding_given(read):
+    assert rows(read(CLEAN.encode("utf-16"), encoding="cp1252")) == ROWS
+
+
+def test_utf_16_of_numbers_with_no_mark_is_read_once_it_is_named(read):
+    content = ("a,b\n" + "1.5,2.25\n" * 200).encode("utf-16-be")
+    with pytest.raises(InputError, match="name its --encoding"):
+        read(content)
+    assert read(content, encoding="utf-16-be").names == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("json", '{"a": 1}'),
+        ("uuid", "12345678-1234-4678-9234-567812345678"),
+        ("india", "2024-02-01 08:34:05+05:30"),
+        ("newfoundland", "2024-01-31 23:34:05-03:30"),
+        ("bool8", "TRUE"),
+        ("duration", "30:00:00"),
+        ("sixteen letters", "abcdefghijklmnop"),
+        ("tensor", "[1.0, 1.0]"),
+    ],
+)
+def test_parquet_with_logical_and_extension_types_is_spelled(arrow_types, name, spelling):
+    assert arrow_types.columns[arrow_types.find(name)].to_list() == [spelling, ""]
+
+
+@pytest.fixture(scope="module")
+def arrow_types():
+    """PyArrow wrote this file: a row of values, and a row that is null but for its number."""
+    return read_table(Path(__file__).parents[1] / "fixtures" / "arrow-types.parquet")
+
+
+def test_an_error_cell_of_any_kind_is_empty(read):
+    errors = "#N/A #DIV/0! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! #BUSY! #UNKNOWN! #PYTHON!"
+    cell = '<c t="inlineStr"><is><t>{}</t></is></c>'.format
+    content = f"<row>{cell('a')}{cell('b')}</row>" + "".join(
+        f'<row>{cell("x")}<c t="e"><v>{error}</v></c></row>' for error in errors.split()
+    )
+    assert rows(read(xlsx([content]))) == [["a", "b"], *[["x", ""]] * 10]
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_times_and_durations_gain_no_date_in_either_calendar(read, date_1904):
+    spellings = [
+        (datetime.time(3, 4), "hh:mm", "03:04:00"),
+        (0, "hh:mm", "00:00:00"),
+        (1.25, "[h]:mm:ss", "30:00:00"),
+        (-0.125, "[h]:mm:ss", "-03:00:00"),
+        (1.5 / 86_400, "[mm]:ss.0", "00:00:01.5"),
+        (datetime.date(2024, 2, 1), "yyyy-mm-dd", "2024-02-01"),
+    ]
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        for i, (value, shown, _) in enumerate(spellings):
+            sheet.write(0, i, f"c{i}")
+            sheet.write(1, i, value, book.add_format({"num_format": shown}))
+    assert rows(read(file.getvalue()))[1] == [spelling for *_, spelling in spellings]
+
+
+def test_times_and_durations_in_ods_are_spelled_as_in_xlsx(read):
+    cell = '<table:table-cell office:value-type="time" office:time-value="{}"/>'.format
+    cells = "".join(map(cell, ["PT03H04M00S", "PT30H05M00S", "-PT03H00M00S"]))
+    table = read(ods(f"{ods_row('abc')}<table:table-row>{cells}</table:table-row>"))
+    assert rows(table)[1] == ["03:04:00", "30:05:00", "-03:00:00"]
+
+
+FIRMS = [["name", "city"], ["Acme", "Rome"], ["# 1 Plumbing", ""], ["Bolt", "Oslo"]]
+
+
+@pytest.mark.parametrize(
+    "content", ["\n".join(map(",".join, FIRMS)), workbook({"S": FIRMS})], ids=["csv", "xlsx"]
+)
+def test_a_record_that_begins_like_a_comment_is_kept_with_a_warning(read, content):
+    with pytest.warns(RelpriorWarning, match="3 holds only '# 1 Plumbing'.*read as a record"):
+        assert rows(read(content)) == FIRMS
+
+
+def test_a_padded_comment_among_numbers_is_left_out_with_a_warning(read):
+    with pytest.warns(RelpriorWarning, match="line 3 holds only '# checked'.*left out"):
+        assert rows(read(CLEAN.replace("008", "# checked,,,\n008"))) == ROWS

@@ -1,6 +1,8 @@
-"""Between pandas or Polars frames and tables of text."""
+"""Turn a pandas or Polars frame into a table of text, and results back into a frame."""
 
+import datetime
 import sys
+import uuid
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from relprior.tables.table import Origin, Table, trimmed
 
 Frame = Any
 """A pandas or Polars DataFrame. pandas is not a dependency, so it cannot be named."""
+
+_MOMENT = "%Y-%m-%d %H:%M:%S%.f"
 
 
 def as_table(frame: Frame | Table, source: str) -> Table:
@@ -49,20 +53,53 @@ def gathered(frame: Frame | Table, column: int, rows: NDArray[np.integer]) -> An
 
 def spelled(column: pl.Series) -> pl.Series:
     """Return a column of any type as text."""
+    column = stored(column)
     kind = column.dtype
     if kind.is_float():
         # pandas stores whole numbers as floats once one is missing, and a missing one as NaN.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if kind == pl.Boolean:
         return column.cast(pl.String).str.to_uppercase()
+    if isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):
+        # Polars formats only zones that have a name.
+        offset = datetime.datetime.strptime(str(kind.time_zone), "%z").utcoffset()
+        local = column.to_physical().cast(pl.Datetime(kind.time_unit)) + offset
+        return local.dt.to_string(f"{_MOMENT}{kind.time_zone}")
     if isinstance(kind, pl.Datetime):
-        text = column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if kind.time_zone else ""))
+        text = column.dt.to_string(_MOMENT + ("%:z" if kind.time_zone else ""))
         return text.str.strip_suffix(" 00:00:00")
     if kind == pl.Binary:
-        return pl.Series([(b or b"").decode("utf-8", "backslashreplace") for b in column])
+        return pl.Series(_spelled_bytes([value or b"" for value in column]), dtype=pl.String)
     if kind.is_nested() or kind == pl.Duration:
-        return pl.Series(["" if v is None else str(v) for v in column.to_list()], dtype=pl.String)
+        return pl.Series(["" if v is None else _text(v) for v in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
+
+
+def stored(column: pl.Series) -> pl.Series:
+    """Return a column of an Arrow extension type, such as JSON, as the plain type that holds it."""
+    # Older versions of Polars have no such types, and give the plain one themselves.
+    if not isinstance(column.dtype, getattr(pl, "BaseExtension", ())):
+        return column
+    plain = column.ext.storage()
+    return plain.cast(pl.Boolean) if column.dtype.ext_name() == "arrow.bool8" else plain
+
+
+def spelled_duration(duration: datetime.timedelta) -> str:
+    """Return hours, minutes and seconds, as in `03:04:00`, `30:05:00` and `-00:00:01.5`."""
+    hours, rest = divmod(abs(duration), datetime.timedelta(hours=1))
+    sign = "-" if duration.days < 0 else ""
+    fraction = f".{rest.microseconds:06}".rstrip(".0")
+    return f"{sign}{hours:02}:{rest.seconds // 60:02}:{rest.seconds % 60:02}{fraction}"
+
+
+def _spelled_bytes(values: list[bytes]) -> list[str]:
+    """Return bytes as UTF-8 text, or as UUIDs if they all have 16 bytes and are not text."""
+    # Polars does not pass on Parquet's mark that a column holds UUIDs.
+    if all(len(value) in (0, 16) for value in values) and not all(
+        value.decode("utf-8", "surrogateescape").isprintable() for value in values
+    ):
+        return [str(uuid.UUID(bytes=value)) if value else "" for value in values]
+    return [value.decode("utf-8", "backslashreplace") for value in values]
 
 
 def _is_pandas(frame: object) -> bool:
@@ -90,4 +127,6 @@ def _text(value: object) -> str:
         return str(value).removesuffix(".0")
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, datetime.timedelta):
+        return spelled_duration(value)
     return str(value).removesuffix(" 00:00:00")

@@ -10,7 +10,7 @@ import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.tables.margins import NUMBER, Row, without_margins
-from relprior.tables.table import Grid, Table, listed
+from relprior.tables.table import Grid, Table, listed, quoted
 
 _SAMPLE_ROWS = 200
 # What may stand above dates or codes: a word, but not one for a missing value.
@@ -23,11 +23,12 @@ def find_table(grid: Grid) -> Table:
     cells = grid.cells
     widths = pl.repeat(cells.width, cells.height) if grid.widths is None else grid.widths
     filled = pl.sum_horizontal(0, pl.all() != "")
-    is_comment = (filled == 1) & pl.first().str.contains(_COMMENT)
-    rows = pl.DataFrame()
+    rows = marked = pl.DataFrame()
     if cells.width:
+        is_marked = cells.select((filled == 1) & pl.first().str.contains(_COMMENT)).to_series()
         rows = cells.with_columns(position=grid.positions, width=widths)
-        rows = rows.filter(cells.select((filled > 0) & ~is_comment).to_series())
+        marked = rows.filter(is_marked)
+        rows = rows.filter(cells.select(filled > 0).to_series() & ~is_marked)
     if rows.is_empty():
         raise InputError(f"{grid.origin.source} is empty. It needs a header and rows below it.")
 
@@ -36,6 +37,7 @@ def find_table(grid: Grid) -> Table:
     _require_names(grid, top[at], rows["position"][at])
     names = _names(top[at], top[at - 1] if at else ())
     body = rows[at + 1 :]
+    body = _with_marked_records(grid, rows[at], body, marked)
     repeats_header = [pl.nth(i) == cell for i, cell in enumerate(top[at]) if cell]
     body = body.filter(~pl.all_horizontal(repeats_header))
     body = without_margins(grid.origin, body)
@@ -45,8 +47,33 @@ def find_table(grid: Grid) -> Table:
     return Table(grid.origin, tuple(names[i] for i in kept), columns, body["position"])
 
 
+def _with_marked_records(
+    grid: Grid, header: pl.DataFrame, body: pl.DataFrame, marked: pl.DataFrame
+) -> pl.DataFrame:
+    """Return the body with the rows that look like comments but may be records: `# 1 Plumbing,`.
+
+    Those are below the header and have as many cells as it has, as every row of a sheet does.
+    """
+    doubtful = marked.filter(
+        pl.col("position") > header["position"][0],
+        pl.col("width") >= header["width"][0],
+        ~pl.first().str.starts_with("```"),
+    )
+    if doubtful.is_empty():
+        return body
+    are_comments = body.height > 0 and all(map(NUMBER.fullmatch, body[:_SAMPLE_ROWS, 0]))
+    outcome = "left out, as the column holds numbers" if are_comments else "read as a record"
+    warnings.warn(
+        f"{grid.origin.place(doubtful['position'][0])} holds only {quoted(doubtful[0, 0])}, which "
+        f"may be a comment. Each such row ({doubtful.height:,} in all) is {outcome}.",
+        RelpriorWarning,
+        stacklevel=2,
+    )
+    return body if are_comments else pl.concat([body, doubtful]).sort("position")
+
+
 def _header_index(rows: Sequence[Row]) -> int:
-    """Return the first row that spans most of the columns in use, unless a better one follows."""
+    """Return which row is the header: as a rule, the first to fill most of the columns in use."""
     lower = rows[len(rows) // 2 :]
     used = [i for i in range(len(rows[0])) if 2 * sum(bool(row[i]) for row in lower) >= len(lower)]
     spans = [sum(bool(row[i]) for i in used) for row in rows]
@@ -69,7 +96,7 @@ def _header_index(rows: Sequence[Row]) -> int:
 
 
 def _words_above_digits(rows: Sequence[Row], used: Sequence[int], at: int) -> int:
-    """Return the next full row if it has words where dates or codes follow, or else `at`."""
+    """Return the index of the next full row if it has words above dates or codes, or else `at`."""
     lower = rows[len(rows) // 2 :]
     most = max(0.8 * len(lower), 3)
     coded = [i for i in used if sum(_has_digit(row[i]) for row in lower) >= most]
@@ -115,7 +142,7 @@ def _require_names(grid: Grid, header: Row, position: int) -> None:
 
 
 def _names(header: Row, above: Row) -> list[str]:
-    """Return the column names, each after that of its group if they repeat without it."""
+    """Return the column names. A name that repeats gets its group's name in front: `Before x`."""
     # NumPy writes its header as a comment.
     names = [re.sub(r"^#\s+", "", header[0]), *header[1:]]
     repeated = {name for name, count in Counter(names).items() if name and count > 1}
@@ -128,7 +155,7 @@ def _names(header: Row, above: Row) -> list[str]:
 
 
 def _aligned(grid: Grid, names: list[str], width: int, body: pl.DataFrame) -> list[str]:
-    """Return the names, once each row is known to have its cells under the right ones."""
+    """Return the column names. Refuse rows with too many cells, and warn of those with too few."""
     beyond = [pl.nth(i) != "" for i in range(width, len(names))]
     long = body.filter(pl.any_horizontal(False, *beyond))
     if long.height:

@@ -1,4 +1,4 @@
-"""From a column of text to class labels."""
+"""Turn a column of text into class labels."""
 
 import re
 import warnings
@@ -52,7 +52,7 @@ def to_labels(table: Table, column: int) -> pl.Series:
 
 
 def _key(label: str) -> str:
-    """Return what `Same` shares with `same.`, and `1.0` with `1`. But `01` is another code."""
+    """Return one spelling for `Same` and `same.`, and for `1.0` and `1`. `01` stays as it is."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=\w)\.$", r"\1", folded(label))
 
 

@@ -1,4 +1,4 @@
-"""How large a table may be. Each reader checks what a file declares before it allocates."""
+"""How large a table may be. Each reader checks a size as soon as it knows it."""
 
 from collections.abc import Iterable
 
@@ -39,6 +39,15 @@ def check_shape(source: str, rows: int, columns: int) -> None:
 def check_cells(source: str, cells: int) -> None:
     """Refuse too many cells, in one sheet or in several together."""
     _check_count(source, cells, MAX_CELLS, "cells")
+
+
+def too_large(source: str) -> str:
+    """Return the message for a file that crashed its reader, or ran it out of memory or time."""
+    return (
+        f"{source} cannot be loaded: it is damaged, spans at least {MAX_CELLS:,} cells, or holds "
+        f"more than the limit of {MAX_BYTES // 2**20} MiB. Save it again, split it into smaller "
+        "files, or delete stray cells far from the table."
+    )
 
 
 def _check_count(source: str, count: int, most: int, things: str) -> None:

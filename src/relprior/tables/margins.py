@@ -43,7 +43,7 @@ def without_margins(origin: Origin, body: pl.DataFrame) -> pl.DataFrame:
 
 
 def _begins_with_units(body: pl.DataFrame) -> bool:
-    """Units are short words that stand above numbers, and above nothing else."""
+    """Say whether the first row is of units: short words that stand above numbers only."""
     first, *below = body[:_NEARBY_ROWS, :-2].rows()
     units = [i for i, cell in enumerate(first) if not _RULE.fullmatch(cell)]
     return sum(map(bool, first)) > 1 and all(
@@ -72,7 +72,7 @@ def _adds_up(cells: pl.Series) -> bool:
 
 
 def _ends_with_note(body: pl.DataFrame) -> bool:
-    """A note is a lone cell of words, set off by an empty row unless its wording gives it away."""
+    """Say whether the last row is a note: one cell of words, below a gap or like `Source: x`."""
     last = body.tail(_NEARBY_ROWS)
     filled = [[cell for cell in row if cell] for row in last[:, :-2].rows()]
     full = [i for i, cells in enumerate(filled) if len(cells) > 1]

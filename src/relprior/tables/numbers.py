@@ -1,4 +1,4 @@
-"""From columns of text to numbers, however a locale or a spreadsheet spells them."""
+"""Parse columns of text as numbers, however a locale or a spreadsheet spells them."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -65,7 +65,7 @@ def _readings(table: Table, column: int) -> dict[Mark, pl.Series]:
 
 
 def _plain_readings(cells: pl.Series) -> dict[Mark, pl.Series]:
-    """Return the readings of a column as a program writes it, which is quick, or else nothing."""
+    """The quick path of `_readings`, for plain numbers such as `-1.5`. Return {} for any others."""
     marks = [mark for mark, (sign, _) in _SIGNS.items() if cells.str.contains(f"[{sign}]").any()]
     if len(marks) > 1:
         return {}

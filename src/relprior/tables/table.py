@@ -15,11 +15,11 @@ _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """Where cells came from, in the words of a message."""
+    """The file or sheet that cells came from, as messages name it."""
 
     source: str
     unit: str = "row"
-    # Whether the format itself says that 1.234 is a little over one.
+    # Whether the format itself says that 1.234 is a little over one, not over a thousand.
     decimal_point: bool = True
 
     def place(self, position: int) -> str:
@@ -55,7 +55,7 @@ class Table:
         return len(self.positions)
 
     def place(self, row: int, column: int) -> str:
-        """Name a cell as its owner would look for it."""
+        """Return a cell's file, line and column name, for a message."""
         return f"{self.origin.place(self.positions[row])}, column {self.names[column]!r}"
 
     def matches(self, name: str) -> list[int]:
@@ -86,7 +86,7 @@ class Table:
 
 
 def data_columns(table: Table) -> list[int]:
-    """Return the columns that have a name and content, which a frame's saved index has not."""
+    """Return the columns that have both a name and content. A frame's saved index is left out."""
     return [
         i
         for i, name in enumerate(table.names)

@@ -1,4 +1,4 @@
-"""Compressed files, unpacked a chunk at a time and only up to the limit."""
+"""Unpack a table from a gzip or zip file, but only up to the limit on its size."""
 
 import gzip
 import io
@@ -7,20 +7,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
-from xml.parsers import expat
 
 from relprior.errors import InputError
 from relprior.tables.formats.isolation import Allow, isolated
-from relprior.tables.limits import check_bytes
-
-CHUNK = 2**22
-_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+from relprior.tables.limits import check_bytes, too_large
 
 
 def read_bounded(source: str, file: IO[bytes] | gzip.GzipFile) -> bytes:
     """Read all of `file`, but stop at the limit: a pipe or a gzip file declares no size."""
     content = io.BytesIO()
-    while chunk := file.read(CHUNK):
+    while chunk := file.read(2**22):
         check_bytes(source, content.tell() + len(chunk))
         content.write(chunk)
     return content.getvalue()
@@ -28,26 +24,13 @@ def read_bounded(source: str, file: IO[bytes] | gzip.GzipFile) -> bytes:
 
 def unpack(source: str, data: bytes) -> bytes:
     """Return the one file inside a gzip or zip archive, and any other data as it is."""
-    with damage_reported(source):
-        if data.startswith(b"\x1f\x8b"):
+    if data.startswith(b"\x1f\x8b"):
+        with _damage_reported(source):
             return read_bounded(source, gzip.GzipFile(fileobj=io.BytesIO(data)))
-        if not is_zip(data):
-            return data
-        archive = open_zip(source, data)
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not name.startswith("__MACOSX/")]
-        if len(names) != 1:
-            return data
-        if archive.getinfo(names[0]).compress_type in _BOUNDED_METHODS:
-            return read_bounded(source, archive.open(names[0]))
-    # zipfile unpacks bzip2 and LZMA with no bound, whatever size they declare.
-    damaged = f"{source} is damaged, cut short or locked. Save or copy it again."
-    return isolated(_member, source, data, names[0], failure=damaged)
-
-
-def _member(allow: Allow, source: str, data: bytes, name: str) -> bytes:
-    allow(0, unpacked_size(source, data))
-    return open_zip(source, data).read(name)
+    if is_zip(data) and len(names := list(members(source, data))) == 1:
+        # zipfile unpacks bzip2 and LZMA with no bound, whatever size they declare.
+        return isolated(_member, source, data, names[0], failure=too_large(source))
+    return data
 
 
 def is_zip(data: bytes) -> bool:
@@ -55,30 +38,31 @@ def is_zip(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
+def members(source: str, data: bytes) -> dict[str, int]:
+    """Return the files in a zip archive and their unpacked sizes, if those are within the limit."""
+    with _damage_reported(source):
+        files = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    check_bytes(source, sum(file.file_size for file in files))
+    sizes = {file.filename: file.file_size for file in files if not file.filename.endswith("/")}
+    return {name: size for name, size in sizes.items() if not name.startswith("__MACOSX/")}
+
+
+def _member(allow: Allow, source: str, data: bytes, name: str) -> bytes:
+    allow(0, members(source, data)[name])
+    with _damage_reported(source):
+        return zipfile.ZipFile(io.BytesIO(data)).read(name)
+
+
 @contextmanager
-def damage_reported(source: str) -> Iterator[None]:
-    """Turn whatever goes wrong in reading an archive into one clear error."""
+def _damage_reported(source: str) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except (
-        *(zipfile.BadZipFile, zlib.error, expat.ExpatError),
+        *(zipfile.BadZipFile, zlib.error),
         *(OSError, EOFError, LookupError, OverflowError, RuntimeError, ValueError),
     ) as error:
         raise InputError(
             f"{source} is damaged, cut short or locked ({error}). Save or copy it again."
         ) from error
-
-
-def unpacked_size(source: str, data: bytes) -> int:
-    """Return the bytes that a zip archive's members declare."""
-    with damage_reported(source):
-        return sum(member.file_size for member in open_zip(source, data).infolist())
-
-
-def open_zip(source: str, data: bytes) -> zipfile.ZipFile:
-    """Open a zip archive, unless its members declare too many bytes."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    check_bytes(source, sum(member.file_size for member in archive.infolist()))
-    return archive

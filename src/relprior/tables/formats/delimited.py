@@ -1,4 +1,8 @@
-"""Text files: find the separator, and split lines into cells."""
+"""Text files: find the separator, and split lines into cells.
+
+`csv.Sniffer` and `polars.read_csv` cannot do this alone: titles and decimal commas mislead the
+first, and the second tells neither a row's line nor how many cells it had.
+"""
 
 import csv
 import io
@@ -64,7 +68,7 @@ def _split_plain(origin: Origin, lines: list[str], separator: str) -> tuple[pl.S
 
 
 def _split_quoted(origin: Origin, lines: list[str], separator: str) -> tuple[pl.Series, pl.Series]:
-    """Return each row's line and cells, which are never all Python objects at once."""
+    """Return each row's line and cells. Rows pass to Polars in batches, to save memory."""
     positions: list[int] = []
     batches = [pl.Series(dtype=pl.List(pl.String))]
     batch: list[list[str]] = []

@@ -26,6 +26,8 @@ _SECONDS = 20, 5e-5, 1e-6
 _STARTED = b"started\n"
 # Each thread's stack and buffers count toward the cap, which must not depend on the machine.
 _ENVIRONMENT = {"POLARS_MAX_THREADS": "2", "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
+# Without this, Polars panics on a Parquet file whose time zone is an offset such as +05:30.
+_ENVIRONMENT["POLARS_IGNORE_TIMEZONE_PARSE_ERROR"] = "1"
 
 
 def isolated(read: Callable[..., T], *arguments: Any, failure: str) -> T:
