@@ -1,5 +1,8 @@
+import subprocess
+import sys
 from concurrent.futures import Future
 
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from relprior.study.workers import as_finished, serial_blas
@@ -28,3 +31,19 @@ def test_blas_is_serial_until_its_last_holder_leaves():
             first.__exit__(None, None, None)
             assert threads() <= {1}
         assert threads() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a worker there cannot watch its parent")
+def test_workers_do_not_outlive_a_killed_sweep():
+    program = """if True:
+        import itertools
+        from relprior.study import workers
+        workers.perform = abs
+        for _ in workers.in_processes(itertools.count(), jobs=1):
+            print(flush=True)
+    """
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as sweep:
+        assert sweep.stdout.readline()
+        sweep.kill()
+        sweep.communicate(timeout=60)  # The pipe ends only when the worker has let go of it too.

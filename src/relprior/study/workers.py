@@ -35,7 +35,7 @@ _blas_holders: list[Any] = []
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread, until the last of the threads that ask for it has left.
 
-    It adds in another order on more threads, and they would compete with ours.
+    With more threads its sums round differently, and they compete with the sweep's own.
     """
     with _blas_lock:
         limit = _blas_holders[0] if _blas_holders else threadpool_limits(1, user_api="blas")
@@ -50,8 +50,8 @@ def serial_blas() -> Iterator[None]:
 
 
 def in_threads(batches: Iterable[Batch], device: str | None, jobs: int) -> Finished:
-    """Start at once, but share the GIL for all that is not the engine's kernel."""
-    # Unlike an executor, this pool does not wait for the runs under way after Ctrl-C.
+    """Perform batches in threads, which start at once but share the GIL outside the kernel."""
+    # Not ThreadPoolExecutor: after Ctrl-C, Python would wait for its runs before it exits.
     stop = threading.Event()
     with ThreadPool(jobs, cancelling.obey, [stop]) as pool, ExitStack() as on_leaving:
         on_leaving.callback(stop.set)
@@ -67,7 +67,8 @@ def in_threads(batches: Iterable[Batch], device: str | None, jobs: int) -> Finis
 
 
 def in_processes(batches: Iterable[Batch], jobs: int) -> Finished:
-    """Take a second or two to start, and then share nothing."""
+    """Perform batches in processes, which take a second or two to start but share no GIL."""
+    # Not joblib.Parallel: when a sweep is killed, its workers stay behind and keep their memory.
     pool = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(os.getpid(),))
 
     def submit(batch: Batch) -> Future[Outcomes]:
@@ -109,7 +110,7 @@ def as_finished(
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Workers that start meanwhile inherit this, so Ctrl-C cannot catch them importing."""
+    """Block Ctrl-C. Workers that start meanwhile inherit that, and so print no traceback."""
     if os.name != "posix":
         yield
         return
@@ -122,7 +123,7 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the sweep, and do not outlive it, even if it is killed."""
+    """Set up a worker: it ignores Ctrl-C, and exits once the sweep's process has gone."""
 
     def watch() -> None:
         while os.getppid() == parent:

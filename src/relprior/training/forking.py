@@ -1,4 +1,4 @@
-"""Loading the engine so that a fork is safe at any moment.
+"""Import the engine, and keep a child that is forked meanwhile from deadlocking.
 
 A child inherits the locks of other threads, but not the threads that would release them. So a fork
 waits while another thread imports or compiles the engine. Training itself holds no lock.

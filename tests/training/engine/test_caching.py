@@ -1,10 +1,12 @@
 """The kernels' cache, on a kernel so small that compiling it costs little."""
 
 import runpy
+import sys
 
 import numba
 import pytest
 
+from relprior.training.engine import compilation
 from relprior.training.engine.compilation import cached
 
 SOURCE = "def halve(x):\n    return x / 2\n"
@@ -84,3 +86,27 @@ def test_with_nowhere_to_write_each_process_compiles(start, tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     assert [is_loaded(start()), is_loaded(start())] == [False, False]
+
+
+def test_without_numbas_cache_classes_its_own_cache_serves(start, tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "relprior.training.engine.caching", raising=False)
+    monkeypatch.delattr("numba.core.caching.FunctionCache")
+    assert [is_loaded(start()), is_loaded(start())] == [False, True]
+    assert list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_change_within_numbas_cache_costs_only_a_compilation(start, monkeypatch):
+    monkeypatch.setattr("numba.core.caching.Cache._index_key", lambda *_: "of another shape")
+    assert [is_loaded(start()), is_loaded(start())] == [False, False]
+
+
+def test_kernels_compile_without_the_private_option_and_locks(start, monkeypatch):
+    assert (len(compilation.LOCKS), compilation._OPTIONS["_nrt"]) == (2, False)
+    with monkeypatch.context() as patch:
+        patch.delattr("numba.core.compiler_lock.global_compiler_lock")
+        patch.delattr("llvmlite.binding.ffi.lib")
+        patch.setattr("numba.core.cpu.CPUTargetOptions", object)
+        changed = runpy.run_path(compilation.__file__)
+    assert changed["LOCKS"] == []
+    assert "_nrt" not in changed["_OPTIONS"]
+    assert changed["cached"](start().py_func)(3) == 1.5

@@ -1,8 +1,9 @@
-"""A disk cache for kernels, which can cost a compilation but never a run.
+"""A disk cache for kernels. When it fails, the kernel is compiled again and the run goes on.
 
-Numba's own raises an error on a damaged file or a full disk. It also numbers its files in a shared
-index, which two processes compiling at once, or one that is cut short, can leave pointing at other
-code. Here each file stands alone, and is used only if its checksum holds.
+With Numba's `cache=True` alone, a full disk raises OSError, and a file that a crash left empty
+raises EOFError in every run until someone deletes it. Its files are also numbered in a shared
+index, which two processes compiling at once can leave pointing at other code. Here each file stands
+alone, and is used only if its checksum holds.
 """
 
 import hashlib
@@ -25,9 +26,15 @@ class KernelCache(FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
+    # Any exception, since the methods below override private ones, which a new Numba may change.
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*arguments)
+        return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 class _CheckedFiles(IndexDataCacheFile):
@@ -39,15 +46,12 @@ class _CheckedFiles(IndexDataCacheFile):
             file.write(self._checksum(key, code) + code)
 
     def load(self, key: tuple) -> Any:
-        try:
-            content = self._path(key).read_bytes()
-        except OSError:
-            return None
+        content = self._path(key).read_bytes()
         checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         return pickle.loads(code) if checksum == self._checksum(key, code) else None
 
     def _path(self, key: tuple) -> Path:
-        """The source is no part of the name, so new code takes the place of old."""
+        """Name the file by signature and processor only, so that new code overwrites old."""
         signature, processor, _source = key
         name = hashlib.sha256(repr((signature, processor)).encode()).hexdigest()[:16]
         return Path(self._index_path).with_suffix(f".{name}.nbc")

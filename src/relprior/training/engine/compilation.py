@@ -1,27 +1,40 @@
-"""How the kernels are compiled and cached."""
+"""How the kernels are compiled and cached.
+
+Three things here use private parts of Numba or llvmlite. If such a part changes, the engine goes
+on without it: a little slower, with Numba's own cache, or with less care around a fork.
+"""
 
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from llvmlite.binding import ffi
 from numba import njit, types
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from relprior.training import settings
-from relprior.training.engine.caching import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-LOCKS = (global_compiler_lock, ffi.lib._lock)
+
+def _private(name: str) -> Any:
+    """Return the object called `module:attribute`, or None if it is no longer there."""
+    with suppress(ImportError, AttributeError):
+        return resolve_name(name)
+    return None
+
+
+_LOCK_NAMES = "numba.core.compiler_lock:global_compiler_lock", "llvmlite.binding.ffi:lib._lock"
+LOCKS = [lock for lock in map(_private, _LOCK_NAMES) if hasattr(lock, "__enter__")]
 """What a thread holds while it compiles or loads a kernel, in the order that it takes them."""
 
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 # Kernels allocate nothing, so they can do without Numba's runtime (_nrt), whose reference counts
 # would cost an atomic operation for each array in each call.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+if _private("numba.core.cpu:CPUTargetOptions._nrt"):
+    _OPTIONS["_nrt"] = False
 
 
 def inlined(function: Function) -> Function:
@@ -33,8 +46,13 @@ def inlined(function: Function) -> Function:
 
 def cached(function: Function) -> Function:
     """Compile a kernel, and keep it on disk if there is anywhere to write."""
-    kernel = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # Neither the install nor the user's cache folder is writable.
+    try:
+        kernel = njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+        return njit(**_OPTIONS)(function)
+    with suppress(ImportError, AttributeError, TypeError):
+        from relprior.training.engine.caching import KernelCache
+
         kernel._cache = KernelCache(function)
     return kernel
 
