@@ -55,6 +55,13 @@ def test_formulas_stay_text_in_xlsx(tmp_path):
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
 
 
+def test_a_cell_that_looks_like_rich_text_stays_text_in_xlsx(tmp_path):
+    texts = ["<r><t>a</t></r>", "<r>a & b</r>"]
+    write_table(tmp_path / "t.xlsx", [("note", pl.Series(texts))])
+    cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"]
+    assert [cell.value for cell in cells] == ["note", *texts]
+
+
 def test_formulas_in_csv_are_unchanged_and_warned_of(tmp_path):
     with pytest.warns(RelpriorWarning, match=r"'=head' for a formula.*\.xlsx"):
         write_table(tmp_path / "t.csv", FORMULAS)

@@ -43,10 +43,11 @@ def branch_and_certify(
         low, high = boxes.pop()
         x, y = relax(low, high)
         if x is not None:
-            fraction = np.abs(x - np.rint(x))[binaries]
-            if fraction.max(initial=0) <= TOLERANCE:
+            fractional = binaries[np.abs(x - np.rint(x))[binaries] > TOLERANCE]
+            if not len(fractional):
                 return x
-            split = np.arange(len(x)) == binaries[fraction.argmax()]
+            # Splitting on late variables (ReLUs' switches, not inputs) takes far fewer boxes.
+            split = np.arange(len(x)) == fractional[-1]
             boxes += [(low, np.where(split, 0, high)), (np.where(split, 1, low), high)]
         elif y is None or not certifies(y, A, b, low, high):
             raise Uncertified
