@@ -1,4 +1,4 @@
-"""From a relation to the prior on a layer."""
+"""`attach`, which gives a PyTorch layer the prior of a relation."""
 
 import torch
 from torch import nn
@@ -7,6 +7,7 @@ from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.nn.attention import wire_attention
 from relprior.nn.convolution import wire_convolution
+from relprior.nn.hugging_face import keep_weights
 from relprior.nn.linear import wire_linear
 from relprior.nn.prior import Module, Term, set_prior
 from relprior.nn.recurrence import wire_recurrence
@@ -40,8 +41,14 @@ def attach(
     divides the sum by the number of its terms. `start_at_default` sets the needed units to their
     defaults, and leaves the spare ones as they are, since at 0 they would get no gradient.
     """
-    wirings = _wire(layer, require_relation(relation))
+    with torch.device("cpu"):  # The defaults need values, also in a model on the meta device.
+        wirings = _wire(layer, require_relation(relation))
     terms = _terms(wirings, real_number("spare_share", spare_share))
+    if start_at_default and any(parameter.is_meta for parameter in layer.parameters()):
+        raise InputError(
+            "The layer has no weights yet, so start_at_default cannot set them. "
+            "Materialise it first, or leave start_at_default out and load its weights."
+        )
     if start_at_default and not all(isinstance(getattr(layer, n), nn.Parameter) for n in wirings):
         raise InputError(
             f"The weights of this {type(layer).__name__} are computed from other parameters, "
@@ -54,13 +61,12 @@ def attach(
                 # In place, since an RNN keeps its own list of these tensors.
                 parameter = getattr(layer, name)
                 parameter[wired] = default[wired].to(parameter)
+        keep_weights(layer)
     return layer
 
 
 def _wire(layer: nn.Module, relation: Relation) -> dict[str, Wiring]:
-    if isinstance(layer, nn.Module) and any(
-        nn.parameter.is_lazy(parameter) or parameter.is_meta for parameter in layer.parameters()
-    ):
+    if isinstance(layer, nn.Module) and any(map(nn.parameter.is_lazy, layer.parameters())):
         raise InputError("The layer has no weights yet. Materialise it, then attach the prior.")
     match layer:
         case nn.Linear():

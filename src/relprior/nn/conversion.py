@@ -1,6 +1,7 @@
-"""Between a plain network and the PyTorch module that computes the same."""
+"""Converting a `Network` of plain arrays to a PyTorch module, and back."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,6 +29,11 @@ class Rescale(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return ((x - self.shift) / self.scale).to(self.output.dtype)
 
+    def _load_from_state_dict(self, *arguments: Any) -> None:
+        super()._load_from_state_dict(*arguments)
+        # No state_dict holds `output`, so assign=True would leave it on the meta device.
+        self.output = torch.empty_like(self.output, device=self.shift.device)
+
 
 def to_module(network: Network) -> nn.Sequential:
     """Return a Sequential with a copy of the network's weights."""
@@ -50,7 +56,7 @@ def linear_layers(module: nn.Module) -> list[nn.Linear]:
 
 
 def with_weights_of(module: nn.Module, like: Network) -> Network:
-    """Return `like`, with a copy of the present weights of the module that was made from it."""
+    """Return the network `like` with the weights of `module`, which `to_module` made from it."""
     layers = [
         Layer(layer.weight.numpy(force=True).copy(), layer.bias.numpy(force=True).copy())
         for layer in module.modules()

@@ -1,4 +1,7 @@
-"""The paper's hard-wired comparisons: DR units, and the two places to put them."""
+"""The paper's hard-wired comparisons: DR units, appended to the input or to a hidden layer."""
+
+from collections.abc import Callable
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -13,22 +16,44 @@ class DRUnits(nn.Module):
     Maps (..., in_features) to (..., comparisons), and has no parameters.
     """
 
-    left: Tensor
-    right: Tensor
-
     def __init__(self, relation: Relation) -> None:
         super().__init__()
         self.relation = require_relation(relation)
-        self.register_buffer("left", torch.tensor(relation.left), persistent=False)
-        self.register_buffer("right", torch.tensor(relation.right), persistent=False)
+        self._read_relation(torch.get_default_device())
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[-1] != self.relation.in_features:
+        if x.shape[-1] != self.in_features:
             raise InputError(
-                f"{self.relation} reads {self.relation.in_features} features, but the input has "
-                f"shape {tuple(x.shape)}. Use a relation of the input's size."
+                f"{self._name} reads {self.in_features} features, but the input has "
+                f"{x.shape[-1]}. Use a relation of the input's size."
             )
-        return (x[..., self.left] - x[..., self.right]).abs()
+        left, right = self.left.to(x.device), self.right.to(x.device)
+        return (x.index_select(-1, left) - x.index_select(-1, right)).abs()
+
+    def _read_relation(self, device: torch.device) -> None:
+        """Copy what `forward` needs into attributes that TorchScript can read.
+
+        The positions are not buffers, which `to_empty` erases and `AveragedModel` averages.
+        """
+        self._name, self.in_features = repr(self.relation), self.relation.in_features
+        sides = self.relation.left, self.relation.right
+        with torch.inference_mode(False):
+            self.left, self.right = (
+                torch.tensor(side, device="cpu" if device.type == "meta" else device)
+                for side in sides
+            )
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Follow the model to another device, so that `forward` has nothing to copy."""
+        self._read_relation(fn(self.left).device)
+        return super()._apply(fn, recurse)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "left" in self._buffers:  # Pickles of version 0.1 hold the positions as buffers.
+            device = self.left.device
+            del self.left, self.right
+            self._read_relation(device)
 
     def extra_repr(self) -> str:
         return repr(self.relation)

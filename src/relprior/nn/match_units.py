@@ -1,4 +1,4 @@
-"""The two-level prior, for rules about which items are the same."""
+"""Match units: two layers whose priors make one output for each pair of items, 1 if they match."""
 
 from typing import Any, Self
 
@@ -10,13 +10,14 @@ from torch import Tensor, nn
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
 from relprior.network import Layer
+from relprior.nn.hugging_face import SelfInitialising
 from relprior.nn.prior import Term, move_default, set_prior
 from relprior.prior import match_units
 from relprior.prior.defaults import SPARE_UNITS, with_spare_units
 from relprior.relations import Relation, require_relation, sizes
 
 
-class MatchUnits(nn.Module):
+class MatchUnits(SelfInitialising):
     """Two ordinary layers, each with a ReLU, that start out finding which items are the same.
 
     `comparisons` has its prior at D. `matches` has one unit for each pair of items, with its prior
@@ -45,15 +46,33 @@ class MatchUnits(nn.Module):
             )
         self.relation, self.reach = relation, np.resize(reaches, pairs)
         self.in_features, self.out_features = relation.in_features, pairs + spare
-        D = relation.default_matrix()
-        self.comparisons = nn.Linear(self.in_features, len(D) + spare)
-        self.matches = nn.Linear(len(D) + spare, self.out_features)
-        _start_at(self.comparisons, Layer(D, np.zeros(len(D))), strength)
-        _start_at(self.matches, match_units.default_layer(relation, self.reach), strength)
+        hidden = 2 * relation.comparisons + spare
+        self.comparisons = nn.Linear(self.in_features, hidden)
+        self.matches = nn.Linear(hidden, self.out_features)
+        for layer, wired in self._defaults():
+            weight, bias, share = _padded(wired, layer)
+            terms = {"weight": Term(weight, share[:, None]), "bias": Term(bias, share)}
+            set_prior(layer, terms, strength, "l1")
+            _start_at(layer, wired)
+        self._keep_start()
+
+    def reset_parameters(self) -> None:
+        """Put the comparison and match units at their defaults, and draw the spare ones anew."""
+        for layer, wired in self._defaults():
+            layer.reset_parameters()
+            _start_at(layer, wired)
+
+    def _defaults(self) -> list[tuple[nn.Linear, Layer]]:
+        """Return each of the two layers, with the default of its units that are not spare."""
+        D = self.relation.default_matrix()
+        return [
+            (self.comparisons, Layer(D, np.zeros(len(D)))),
+            (self.matches, match_units.default_layer(self.relation, self.reach)),
+        ]
 
     @classmethod
     def from_data(cls, relation: Relation, X: Tensor | ArrayLike, **options: Any) -> Self:
-        """Return the module whose reach parts the repeats in X from the other pairs of items."""
+        """Return the module with a reach between X's distances of equal and of unequal items."""
         rows = X.double().numpy(force=True) if isinstance(X, Tensor) else np.asarray(X, np.float64)
         if rows.ndim != 2 or not len(rows) or not np.isfinite(rows).all():
             raise InputError(
@@ -65,7 +84,7 @@ class MatchUnits(nn.Module):
 
     def get_extra_state(self) -> Tensor:
         """Put the reach in the `state_dict`, so that resumed training has the same prior."""
-        return torch.tensor(self.reach)
+        return torch.tensor(self.reach, device="cpu")
 
     def set_extra_state(self, state: Tensor) -> None:
         self.reach = state.double().numpy(force=True).copy()
@@ -77,16 +96,15 @@ class MatchUnits(nn.Module):
 
 
 @torch.no_grad()
-def _start_at(layer: nn.Linear, wired: Layer, strength: float) -> None:
-    """Give the first units a prior at `wired` and start them there; the others a prior at 0."""
+def _start_at(layer: nn.Linear, wired: Layer) -> None:
+    """Set the layer's first units to `wired`, and leave the spare ones as they are."""
     units = len(wired.bias)
-    weight, bias, share = _padded(wired, layer)
+    weight, bias, _ = _padded(wired, layer)
     layer.weight[:units], layer.bias[:units] = weight[:units], bias[:units]
-    terms = {"weight": Term(weight, share[:, None]), "bias": Term(bias, share)}
-    set_prior(layer, terms, strength, "l1")
 
 
 def _padded(wired: Layer, layer: nn.Linear) -> tuple[Tensor, ...]:
     """Return the default weights and biases of the whole layer, and each unit's share."""
     default, share = with_spare_units(wired, layer.weight.shape, np.float64)
-    return tuple(torch.tensor(a, dtype=torch.get_default_dtype()) for a in (*default, share))
+    dtype = torch.promote_types(torch.get_default_dtype(), torch.float32)
+    return tuple(torch.from_numpy(array).to(dtype) for array in (*default, share))

@@ -19,7 +19,7 @@ class Norm(NamedTuple):
 
 
 def l1_size(W: Tensor, D: Tensor, share: Tensor | None) -> Tensor:
-    """Return Σ share·|W − D|, as (W − D)·slope, whose gradient is the slope, already at hand."""
+    """Return Σ share·|W − D|, as a dot product with share·sign(W − D), which is its gradient."""
     offset = W - D
     slope = offset.detach().sign()
     if share is not None:

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from relprior.errors import InputError
+from relprior.nn.computed_weights import current_weight
 from relprior.nn.norms import NORMS
-from relprior.nn.prior import Prior, Term, as_number, priors
+from relprior.nn.prior import Prior, Term, acting_priors, as_number
 
 
 def penalty(model: nn.Module) -> Tensor:
@@ -19,7 +20,7 @@ def penalty(model: nn.Module) -> Tensor:
     It is computed in float32, or in float64 for weights of that type, also under autocast.
     """
     sums = []
-    for layer, prior in priors(model):
+    for layer, prior in acting_priors(model):
         for parameter, (default, share) in _terms(layer, prior):
             size = NORMS[prior.norm].size(parameter.to(default.dtype), default, share)
             sums.append((prior.strength / prior.divisor).to(size.dtype) * size)
@@ -35,7 +36,7 @@ def proximal_step(model: nn.Module, lr: float) -> None:
     faster. An L2 prior divides W − D by 1 + 2t. Frozen weights stay as they are.
     """
     lr = as_number("lr", lr)
-    for layer, prior in priors(model):
+    for layer, prior in acting_priors(model):
         t = lr * prior.strength.item() / prior.divisor
         for parameter, (default, share) in _terms(layer, prior):
             if not isinstance(parameter, nn.Parameter):
@@ -53,5 +54,5 @@ def proximal_step(model: nn.Module, lr: float) -> None:
 
 def _terms(layer: nn.Module, prior: Prior) -> Iterator[tuple[Tensor, Term]]:
     for name in prior.terms:
-        parameter = getattr(layer, name)
+        parameter = current_weight(layer, name)
         yield parameter, prior.term_for(name, parameter)

@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 from relprior.checks import one_of, real_number
 from relprior.errors import InputError
+from relprior.nn.computed_weights import current_weight
 from relprior.nn.norms import NORMS
+from relprior.nn.replaced_layers import children_in_use, is_adapter, is_marked, mark, unmark
 from relprior.prior.norms import REDUCTIONS
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -26,10 +28,10 @@ class Term(NamedTuple):
 
 @dataclass(eq=False)
 class Prior:
-    """What a layer remembers of its prior.
+    """The prior on one layer: a term for each parameter, a strength and a norm.
 
-    Its tensors are not buffers of the layer, which `.half()` would round, and which
-    DistributedDataParallel would send to every process at every step.
+    Its tensors are not buffers of the layer, which `.half()` would round, `to_empty` would erase,
+    and DistributedDataParallel would send to every process at every step.
     """
 
     terms: dict[str, Term]
@@ -72,13 +74,15 @@ def set_prior(
         divisor=sum(term.default.numel() for term in terms.values()) if mean else 1,
     )
     for name in terms:
-        prior.term_for(name, getattr(layer, name))
+        prior.term_for(name, current_weight(layer, name))
     setattr(layer, _PRIOR, prior)
+    unmark(layer)
+    mark(layer)
 
 
 def move_default(layer: nn.Module, name: str, default: Tensor) -> None:
-    """Change the mean of the prior on one parameter, if the layer still has a prior."""
-    if prior := vars(layer).get(_PRIOR):
+    """Change the mean of the prior on one parameter, in a layer and in any copies that it wraps."""
+    for _, prior in _find(layer):
         prior.terms[name] = prior.terms[name]._replace(default=default)
         prior.placed.pop(name, None)
 
@@ -98,17 +102,59 @@ def set_strength(model: nn.Module, strength: float, *, relative: bool = False) -
 
 def detach(model: Module) -> Module:
     """Remove every prior from a model or layer, leave its weights as they are, and return it."""
-    for layer, _ in priors(model):
-        delattr(layer, _PRIOR)
+    if not (isinstance(model, nn.Module) and any(map(is_marked, model.modules()))):
+        priors(model)  # Refuses a model that never had one.
+    for layer in model.modules():
+        vars(layer).pop(_PRIOR, None)
+        unmark(layer)
     return model
 
 
 def priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
     """Return each layer of a model that has a prior, with that prior. There is at least one."""
+    _require_module(model)
+    return _at_least_one(model, _find(model))
+
+
+def acting_priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
+    """Return `priors`, less those of unused copies. Refuse a prior that can no longer act."""
+    _require_module(model)
+    found: dict[nn.Module, Prior] = {}  # A layer that is used twice counts once.
+    pending = [model]
+    while pending:
+        layer = pending.pop()
+        if _PRIOR in vars(layer):
+            found[layer] = getattr(layer, _PRIOR)
+        elif is_marked(layer) and not _find(layer):  # Fusing moves the mark to a container.
+            raise InputError(
+                f"{_path(model, layer)} took the place of a layer with a prior, and has none. "
+                "Attach the prior after prepare_qat, leave the layer out of quantisation or "
+                "TorchScript until it is trained, or give the prior up with relprior.detach."
+            )
+        if layer._modules:
+            if is_adapter(layer) and _PRIOR in vars(layer.base_layer):
+                raise InputError(
+                    f"{_path(model, layer)} has a prior on its frozen weights, which cannot act on "
+                    "its adapter. List the layer in modules_to_save and not in target_modules, or "
+                    "give the prior up with relprior.detach."
+                )
+            pending += children_in_use(layer)[::-1]
+    return _at_least_one(model, list(found.items()))
+
+
+def _find(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
+    # vars, not getattr: wrappers such as torch.compile's pass attributes on to what they wrap.
+    return [(layer, getattr(layer, _PRIOR)) for layer in model.modules() if _PRIOR in vars(layer)]
+
+
+def _require_module(model: object) -> None:
     if not isinstance(model, nn.Module):
         raise InputError(f"Expected a torch.nn.Module, but got a {type(model).__name__}.")
-    # vars, not getattr: wrappers such as torch.compile's pass attributes on to what they wrap.
-    found = [(layer, getattr(layer, _PRIOR)) for layer in model.modules() if _PRIOR in vars(layer)]
+
+
+def _at_least_one(
+    model: nn.Module, found: list[tuple[nn.Module, Prior]]
+) -> list[tuple[nn.Module, Prior]]:
     if not found:
         raise InputError(
             f"No layer of this {type(model).__name__} has a prior. "
@@ -117,20 +163,24 @@ def priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
     return found
 
 
+def _path(model: nn.Module, layer: nn.Module) -> str:
+    return next(name for name, each in model.named_modules(prefix="model") if each is layer)
+
+
 def _copy(term: Term) -> Term:
     default, share = term
     return Term(default.detach().clone(), None if share is None else share.detach().clone())
 
 
 def _place(term: Term, parameter: Tensor) -> Term:
-    """Round the default as the parameter is rounded, so that a weight can rest exactly on it."""
+    """Return the term on the parameter's device, rounded so that a weight can equal its default."""
     wide = torch.promote_types(parameter.dtype, torch.float32)  # A sum overflows float16.
     share = None if term.share is None else term.share.to(parameter.device, wide)
     return Term(term.default.to(parameter).to(wide).expand_as(parameter), share)
 
 
 def _as_input(strength: float) -> Tensor:
-    """torch.compile takes a tensor as an input, but would compile a float in as a constant."""
+    """Return the strength as a tensor: torch.compile would compile a float in as a constant."""
     with torch.inference_mode(False):
         return torch.tensor(strength, dtype=torch.float64, device="cpu")
 

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from relprior.checks import whole_number
+from relprior.nn.hugging_face import SelfInitialising
 from relprior.nn.prior import Term, set_prior
 from relprior.prior.defaults import LOOSE_SHARE
 from relprior.prior.tied_readout import tied_weights
 from relprior.relations import Relation, require_relation, require_width
 
 
-class TiedReadout(nn.Module):
+class TiedReadout(SelfInitialising):
     """A linear layer that reads comparison units, then spare ones: weight = [μ + δ | free].
 
     For each output, the comparison units share one weight μ = 4·`shared`, which so learns faster
@@ -31,7 +32,7 @@ class TiedReadout(nn.Module):
 
     @classmethod
     def _like(cls, linear: nn.Linear, units: int, strength: float) -> Self:
-        """Return the readout that takes its free weights from `linear`, drawing none."""
+        """Return a readout with the free weights and bias of `linear`, drawing none anew."""
         self = cls.__new__(cls)
         nn.Module.__init__(self)
         self._start(linear, units, strength)
@@ -44,8 +45,17 @@ class TiedReadout(nn.Module):
         self.deviation = nn.Parameter(torch.zeros_like(weight[:, :units]))
         self.free = nn.Parameter(weight[:, units:].clone())
         self.bias = linear.bias
-        term = Term(torch.zeros_like(self.deviation), weight.new_tensor(LOOSE_SHARE))
+        share = torch.tensor(LOOSE_SHARE, dtype=torch.float64, device="cpu")
+        term = Term(torch.zeros_like(self.deviation, device="cpu"), share)
         set_prior(self, {"deviation": term}, strength, "l1")
+        self._keep_start()
+
+    def reset_parameters(self) -> None:
+        """Set μ and δ to 0, and draw the free weights and the bias as `nn.Linear` does."""
+        for tied in (self.shared, self.deviation):
+            nn.init.zeros_(tied)
+        for free in (self.free, self.bias):
+            nn.init.uniform_(free, -(self.in_features**-0.5), self.in_features**-0.5)
 
     @property
     def weight(self) -> Tensor:

@@ -10,6 +10,7 @@ from relprior.errors import InputError
 from relprior.nn.conversion import Rescale
 from relprior.nn.fusion import DRUnits, EarlyFusion, MidFusion
 from relprior.nn.match_units import MatchUnits
+from relprior.nn.replaced_layers import marking_hook
 from relprior.nn.tied import TiedReadout
 
 _OURS = (TiedReadout, MatchUnits, EarlyFusion, MidFusion, Rescale)
@@ -58,20 +59,22 @@ def _vet(module: nn.Module, name: str, kinds: tuple[type[nn.Module], ...]) -> No
                 f"does. {_AS_SEQUENTIAL}"
             )
     every = nn.modules.module
-    if module._forward_hooks or module._forward_pre_hooks:
+    if module._forward_hooks or any(
+        hook is not marking_hook for hook in module._forward_pre_hooks.values()
+    ):
         raise InputError(f"{subject} has a forward hook, which may change its output. Remove it.")
     if every._global_forward_hooks or every._global_forward_pre_hooks:
         raise InputError("A global forward hook may change the model's output. Remove it.")
     for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
-        _vet_tensor(tensor, subject, isinstance(module, DRUnits))
+        _vet_tensor(tensor, subject)
 
 
-def _vet_tensor(tensor: Tensor, subject: str, holds_positions: bool) -> None:
+def _vet_tensor(tensor: Tensor, subject: str) -> None:
     if nn.parameter.is_lazy(tensor) or tensor.is_meta:
         raise InputError(f"{subject} has no weights yet. Materialise it, then verify it.")
     if type(tensor) not in (nn.Parameter, Tensor) or tensor.layout != torch.strided:
         raise InputError(f"{subject} has sparse or wrapped weights. Make them ordinary tensors.")
-    if not holds_positions and tensor.dtype not in (torch.float32, torch.float64):
+    if tensor.dtype not in (torch.float32, torch.float64):
         raise InputError(
             f"{subject} is in {tensor.dtype}, but a proof covers only float32 and float64. "
             "Convert the model with .float(), and use it that way."
