@@ -78,7 +78,7 @@ def spelled(column: pl.Series) -> pl.Series:
 def stored(column: pl.Series) -> pl.Series:
     """Return a column of an Arrow extension type, such as JSON, as the plain type that holds it."""
     # Older versions of Polars have no such types, and give the plain one themselves.
-    if not isinstance(column.dtype, getattr(pl, "BaseExtension", ())):
+    if not (hasattr(pl, "BaseExtension") and isinstance(column.dtype, pl.BaseExtension)):
         return column
     plain = column.ext.storage()
     return plain.cast(pl.Boolean) if column.dtype.ext_name() == "arrow.bool8" else plain

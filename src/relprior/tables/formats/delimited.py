@@ -1,6 +1,6 @@
 """Text files: find the separator, and split lines into cells.
 
-`csv.Sniffer` and `polars.read_csv` cannot do this alone: titles and decimal commas mislead the
+`csv.Sniffer` and `polars.read_csv` cannot do this alone: a title above the header defeats the
 first, and the second tells neither a row's line nor how many cells it had.
 """
 
