@@ -21,9 +21,10 @@ def penalty(model: nn.Module) -> Tensor:
     """
     sums = []
     for layer, prior in acting_priors(model):
+        factor = prior.strength / prior.divisor
         for parameter, (default, share) in _terms(layer, prior):
             size = NORMS[prior.norm].size(parameter.to(default.dtype), default, share)
-            sums.append((prior.strength / prior.divisor).to(size.dtype) * size)
+            sums.append(factor.to(size.dtype) * size)
     return sum((other.to(sums[0].device) for other in sums[1:]), sums[0])
 
 
