@@ -12,6 +12,7 @@ import typer
 import relprior as rp
 from relprior.cli.commands import app
 from relprior.models.words.classifier import WordClassifier
+from relprior.records.linkage import Linkage
 
 
 def signature(name, function):
@@ -53,6 +54,7 @@ def surface():
     learned = sorted(name for name in vars(fitted) if name.endswith("_"))
     yield from (f"relprior.RelationalClassifier.{name}" for name in learned)
     yield from members("relprior.load(words)", WordClassifier)
+    yield from members("relprior.RecordMatcher.match(...)", Linkage)
     for name, command in typer.main.get_command(app).commands.items():
         for parameter in command.params:
             yield " ".join(["relprior", name, *parameter.opts])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from relprior.models.relational import RelationalClassifier
     from relprior.models.teaching import Lesson, teach
     from relprior.models.verification import verify
+    from relprior.models.words.fitting import fit_words
     from relprior.nn.attaching import attach
     from relprior.nn.decay import parameter_groups
     from relprior.nn.penalty import penalty, proximal_step
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from relprior.records.matcher import RecordMatcher
     from relprior.relations import Relation, compare, equality, permutation, reversal, slots
     from relprior.study import sweep
+    from relprior.tables.pairing import compared_columns
 
 __version__ = "0.1.0"
 
@@ -35,8 +37,10 @@ __all__ = [
     "Verdict",
     "attach",
     "compare",
+    "compared_columns",
     "detach",
     "equality",
+    "fit_words",
     "load",
     "nn",
     "parameter_groups",
@@ -59,6 +63,7 @@ _HOMES = {
     "models.relational": ("RelationalClassifier",),
     "models.teaching": ("Lesson", "teach"),
     "models.verification": ("verify",),
+    "models.words.fitting": ("fit_words",),
     "nn.attaching": ("attach",),
     "nn.decay": ("parameter_groups",),
     "nn.penalty": ("penalty", "proximal_step"),
@@ -67,6 +72,7 @@ _HOMES = {
     "records.matcher": ("RecordMatcher",),
     "relations": ("Relation", "compare", "equality", "permutation", "reversal", "slots"),
     "study": ("sweep",),
+    "tables.pairing": ("compared_columns",),
 }
 
 

@@ -3,28 +3,49 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from relprior.errors import InputError
 from relprior.models import classifier_file
-from relprior.models.relational import RelationalClassifier
-from relprior.models.words import classifier as words
-from relprior.storage.model_file import MATCHER_KIND, read_model, reported_as_damage
+from relprior.storage.model_file import MATCHER_KIND, ModelFile, read_model, reported_as_damage
 
 if TYPE_CHECKING:
+    from relprior.models.relational import RelationalClassifier
+    from relprior.models.words.classifier import WordClassifier
     from relprior.records.matcher import RecordMatcher
 
 
 def load(
     path: str | os.PathLike[str],
-) -> RelationalClassifier | words.WordClassifier | RecordMatcher:
+) -> RelationalClassifier | WordClassifier | RecordMatcher:
     """Return the fitted model that was saved at `path`."""
+    return _decode(path, read_model(path))
+
+
+def load_matcher(path: str | os.PathLike[str]) -> RecordMatcher:
+    """Return the record matcher that was saved at `path`, and refuse any other model."""
     model = read_model(path)
+    if model.kind != MATCHER_KIND:
+        raise InputError(
+            f"{path} holds a model of the kind {model.kind!r}, not a record matcher. "
+            "Give a file made by `relprior link --save`."
+        )
+    return cast("RecordMatcher", _decode(path, model))
+
+
+def _decode(
+    path: str | os.PathLike[str], model: ModelFile
+) -> RelationalClassifier | WordClassifier | RecordMatcher:
+    # Each kind is imported as needed: a matcher does without scikit-learn, which takes seconds.
     with reported_as_damage(path):
         if model.kind == classifier_file.KIND:
+            from relprior.models.relational import RelationalClassifier
+
             return RelationalClassifier._from_state(classifier_file.decode(model))
         if model.kind == classifier_file.WORDS_KIND:
-            return words.decode(path, model)
+            from relprior.models.words.classifier import decode
+
+            return decode(path, model)
         if model.kind == MATCHER_KIND:
             from relprior.records.matcher import RecordMatcher
 

@@ -43,3 +43,10 @@ def test_a_missing_extra_is_named_with_its_install_command(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert main(["export", "model", "--onnx", str(tmp_path / "model.onnx")]) == 2
     assert "pip install '.[onnx]'" in capsys.readouterr().err
+
+
+def test_save_onnx_writes_the_file_that_the_command_writes(tmp_path):
+    classifier = rp.RelationalClassifier(strength=0.1, epochs=2, random_state=0).fit(X, y)
+    exported(classifier, tmp_path)
+    classifier.save_onnx(tmp_path / "python.onnx")
+    assert (tmp_path / "python.onnx").read_bytes() == (tmp_path / "model.onnx").read_bytes()

@@ -71,3 +71,10 @@ def test_a_file_that_is_no_model_exits_2(tmp_path):
     (tmp_path / "notes").write_text("notes")
     assert main(["verify", str(tmp_path / "notes")]) == 2
     assert main(["verify", str(tmp_path / "missing")]) == 2
+
+
+def test_positive_names_a_label_that_is_a_number(tmp_path, capsys):
+    classifier = RelationalClassifier(compare([0, 1], [2, 3], 5), strength=0.01, random_state=0)
+    classifier.fit(BITS, SAME * 7).save(tmp_path / "model")
+    assert main(["verify", str(tmp_path / "model"), "--positive", "7"]) == 0
+    assert "The label '7'" in capsys.readouterr().out

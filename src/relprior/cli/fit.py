@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,10 +13,14 @@ import typer
 from relprior.checks import one_of, whole_number
 from relprior.cli.options import Decimal, Encoding, Sheet
 from relprior.cli.terminal import note, say
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from relprior.models.relational import RelationalClassifier
+    from relprior.models.words.classifier import WordClassifier
+    from relprior.models.words.rows import Rows
     from relprior.tables.table import Table
 
 _COLUMNS_HELP = "Columns on the {} side: names or patterns, such as '{}_*', separated by commas."
@@ -75,13 +81,10 @@ def fit(
     if output.suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is a table's name. Call the model model.safetensors, say.")
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
-    column = table.find(target)
     if items is None:
-        _fit_pairs(table, column, left, right, decimal, parameters).save(output)
+        _fit_pairs(table, target, left, right, decimal, parameters).save(output)
     else:
-        from relprior.cli.items import fit_items
-
-        fit_items(table, column, items, match_case=match_case, **parameters).save(output)
+        _fit_words(table, target, items, match_case, parameters).save(output)
     say(f"Trained on all {len(table):,} rows and saved as {output}")
 
 
@@ -94,7 +97,7 @@ def _strength(text: str) -> float | str:
 
 def _fit_pairs(
     table: Table,
-    target: int,
+    target: str,
     left: str | None,
     right: str | None,
     decimal: Decimal,
@@ -103,33 +106,21 @@ def _fit_pairs(
     """Train on pairs of columns of numbers, and say how well that went."""
     import polars as pl
 
-    from relprior.cli.accuracy import show_accuracy, show_classes
-    from relprior.cli.pairing import pair_columns
     from relprior.tables.labels import to_labels
-    from relprior.tables.numbers import holds_numbers, to_numbers
-    from relprior.tables.table import quoted
+    from relprior.tables.numbers import to_numbers
+    from relprior.tables.pairing import compared_columns
 
-    lefts, rights = pair_columns(table, target, left, right)
-    # Prediction finds columns by name, so no other column may answer to one of these.
-    names = [table.names[table.find(table.names[i])] for i in lefts + rights]
-    if len(set(names)) < len(names):
-        raise InputError(
-            f"The compared columns of {table.origin.source} repeat a name. Give each its own."
-        )
-    if text := [i for i in lefts + rights if not holds_numbers(table.columns[i])]:
-        raise InputError(
-            f"{table.place(0, text[0])} holds {quoted(str(table.columns[text[0]][0] or ''))}, and "
-            "the column is text, but fit compares numbers. Make it numbers, or leave it out by "
-            "naming the other columns with --left and --right. To compare words, use --items."
-        )
-    values = to_numbers(table, lefts + rights, decimal.value if decimal else None)
+    lefts, rights = compared_columns(table, target, left=left, right=right)
+    names, column = lefts + rights, table.find(target)
+    compared = [table.find(name) for name in names]
+    values = to_numbers(table, compared, decimal.value if decimal else None)
     X = pl.DataFrame(values, schema=names, orient="row")
-    y = to_labels(table, target).to_numpy().astype(str)
-    width = max(len(table.names[i]) for i in lefts)
+    y = to_labels(table, column).to_numpy().astype(str)
+    width = max(map(len, lefts))
     say("Compared columns:")
-    for i, j in zip(lefts, rights, strict=True):
-        say(f"  {table.names[i]:<{width}}  with  {table.names[j]}".replace("\n", " "))
-    show_classes(table, {*lefts, *rights, target}, y)
+    for name, partner in zip(lefts, rights, strict=True):
+        say(f"  {name:<{width}}  with  {partner}".replace("\n", " "))
+    _show_classes(table, {*compared, column}, y)
 
     from relprior.models.relational import RelationalClassifier
     from relprior.relations import equality
@@ -137,10 +128,90 @@ def _fit_pairs(
     relation = replace(equality(len(lefts)), name=f"Equality of {len(lefts)} pairs of columns")
     classifier = RelationalClassifier(relation, **parameters)
     note("Training...")
-    show_accuracy(
+    _show_accuracy(
         lambda held: classifier.fit(X.filter(~held), y[~held]).predict(X.filter(held)),
         y,
         parameters["random_state"],
     )
     say(classifier.fit(X, y).summary())
     return classifier
+
+
+def _fit_words(
+    table: Table, target: str, patterns: str, match_case: bool, parameters: dict[str, Any]
+) -> WordClassifier:
+    """Train on columns of words, and say how well that went."""
+    from relprior.models.words.fitting import fit_words, item_columns, training_rows_of_table
+    from relprior.tables.labels import to_labels
+    from relprior.tables.table import listed
+
+    column = table.find(target)
+    items = item_columns(table, column, patterns)
+    rows = training_rows_of_table(table, items, match_case=match_case)
+    y = to_labels(table, column).to_numpy().astype(str)
+    names = [table.names[i] for i in items]
+    say(f"Items: {listed(names)}, with {len(rows.vocabulary):,} different words")
+    _show_classes(table, [*items, column], y)
+
+    def train(rows: Rows, y: NDArray) -> WordClassifier:
+        return fit_words(rows, y, columns=names, match_case=match_case, **parameters)
+
+    note("Training...")
+    _show_accuracy(
+        lambda held: train(rows.take(~held), y[~held]).predict(rows.take(held)),
+        y,
+        parameters["random_state"],
+    )
+    model = train(rows, y)
+    _show_unseen_words(model, rows, y)
+    return model
+
+
+def _show_classes(table: Table, used: Collection[int], y: NDArray) -> None:
+    """Name the columns that are left out, and count the rows of each class."""
+    import numpy as np
+
+    from relprior.tables.table import listed, quoted
+
+    if unused := [name for i, name in enumerate(table.names) if i not in used]:
+        say(f"Left out: {listed(name or '(no name)' for name in unused)}")
+    counts = zip(*np.unique(y, return_counts=True), strict=True)
+    say("Rows by class: " + ", ".join(f"{quoted(str(label))} {n:,}" for label, n in counts))
+
+
+def _show_accuracy(predict_held: Callable[[NDArray], NDArray], y: NDArray, seed: int) -> None:
+    """Print the accuracy on held-out rows, beside that of guessing."""
+    from relprior.models.accuracy import HELD_OUT_EVERY, held_out_accuracy
+
+    accuracy = held_out_accuracy(predict_held, y, seed)
+    if accuracy is None:
+        say(f"Accuracy: not measured, as no class has {HELD_OUT_EVERY} rows to hold one out from.")
+        return
+    rows, right, commonest = accuracy
+    say(
+        f"Accuracy: {right / rows:.1%}, or {right:,} of {rows:,} held-out rows, "
+        f"after training on the other {len(y) - rows:,}"
+    )
+    say(f"Always answering the commonest class: {commonest / rows:.1%}")
+    if right <= commonest and right < rows:
+        warnings.warn(
+            "The model does no better than the commonest class. "
+            "Check the compared columns and the target.",
+            RelpriorWarning,
+            stacklevel=2,
+        )
+
+
+def _show_unseen_words(model: WordClassifier, rows: Rows, y: NDArray) -> None:
+    """Say how many answers stay the same with new words, which held-out rows cannot show."""
+    from relprior.tables.table import listed
+
+    before, after = model.predict(rows), model.predict(rows.with_unseen_words(model.keywords))
+    say(f"Strength {model.strength_:g}. Right on {(before == y).mean():.1%} of the training rows.")
+    if model.keywords:
+        say(f"The class also depends on these words: {listed(model.keywords)}")
+    other = " other" if model.keywords else ""
+    say(
+        f"With every{other} word replaced by an unseen one, "
+        f"{(before == after).sum():,} of its {len(y):,} answers stay the same."
+    )

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relprior.checks import real_number
 from relprior.cli import record_options
-from relprior.cli.progress import progress_bar
-from relprior.cli.terminal import note
+from relprior.cli.progress import progress_in_stages
+from relprior.cli.terminal import note, print_csv
 from relprior.errors import InputError
 from relprior.plurals import counted
 
 if TYPE_CHECKING:
-    from relprior.records.model import Model
+    import polars as pl
 
 
 def link(
@@ -93,56 +92,40 @@ def link(
         inputs=[path for path in (left, right, labels, pairs, saved) if path],
     )
 
-    from relprior.cli import matches
-    from relprior.records import storage
-    from relprior.records.decisions import decide, pairs_to_score
-    from relprior.records.fields import pair_fields
-    from relprior.records.labels import LABEL_COLUMNS, read_labels
-    from relprior.records.model import prepare, train
-    from relprior.records.summary import basis
-    from relprior.storage.model_file import write_model
+    from relprior.loading import load_matcher
+    from relprior.records.labels import LABEL_COLUMNS, PAIR_COLUMNS
+    from relprior.records.matcher import RecordMatcher
     from relprior.tables.reading import read_table
 
-    parameters: dict[str, Any] = {"id": "id", "columns": columns, "ignore": ignore or []}
-    model, parameters = _load(saved) if saved else (None, parameters)
-    parameters["id"] = record_options.id_names(id) if id else parameters["id"]
-    parameters["threshold"] = threshold or parameters.get("threshold")
-
-    tables = record_options.read_tables(left, right, parameters["id"], sheet, encoding)
-    fields = model.fields if model else pair_fields(tables, columns, parameters["ignore"])
+    matcher = load_matcher(saved) if saved else RecordMatcher(columns=columns, ignore=ignore or [])
+    matcher.id = record_options.id_names(id) if id else matcher.id
+    matcher.threshold = threshold or matcher.threshold
+    tables = record_options.read_tables(left, right, matcher.id, sheet, encoding)
     answers = read_table(labels, expected=LABEL_COLUMNS, allow_empty=True) if labels else None
-    known, wanted = read_labels(answers, tables), record_options.read_wanted(pairs, tables)
-    record_options.show_fields(tables, fields, parameters["ignore"])
-
-    with progress_bar("Finding candidates") as advance:
-        comparer = prepare(tables, fields, model.rarities if model else None, advance)
-    count = len(pairs_to_score(comparer, known) if wanted is None else wanted)
-    note(f"{counted(count, 'pair')} to score.")
-    if model is None:
-        with progress_bar("Learning"):
-            model = train(comparer, fields, known, wanted)
-        note(basis(model))
-    else:
-        note(f"The matcher is from {saved}. {basis(model)}")
-        if len(known.match):
-            note(f"The labels in {labels} decide their own pairs, and teach it nothing.")
-    model = replace(model, threshold=parameters["threshold"] or model.threshold)
-    with progress_bar("Scoring") as advance:
-        decisions = decide(model, comparer, known, wanted, one_to_one=one_to_one, advance=advance)
+    wanted = read_table(pairs, expected=PAIR_COLUMNS, allow_empty=True) if pairs else None
+    if saved:
+        note(f"The matcher is from {saved}.")
+    with progress_in_stages() as progress:
+        linkage = matcher.match(
+            *(side.table for side in tables.sides),
+            labels=answers,
+            pairs=wanted,
+            one_to_one=one_to_one,
+            fit=not saved,
+            progress=progress,
+        )
 
     if save:
-        write_model(save, storage.encode(model, parameters))
+        matcher.save(save)
         note(f"Saved the matcher as {save}")
     if report:
-        from relprior.records.review import write_review
-
-        write_review(report, model, comparer, decisions)
+        linkage.save_report(report)
         note(f"Wrote the review page {report}")
     if clusters:
-        matches.write_clusters(clusters, decisions, tables)
-    shown = decisions if everything or pairs else decisions.take(decisions.match)
-    matches.write_pairs(output, shown, model, comparer)
-    note(matches.tally(decisions, model, tables))
+        _write_clusters(clusters, linkage.clusters)
+    shown = linkage.pairs if everything or pairs else linkage.matches
+    _write_pairs(output, shown(details=True))
+    note(linkage.summary())
 
 
 def _check_destinations(
@@ -167,17 +150,53 @@ def _check_destinations(
             )
 
 
-def _load(path: Path) -> tuple[Model, dict[str, Any]]:
-    """Return a saved matcher's model and parameters."""
-    from relprior.records.matcher import RecordMatcher
-    from relprior.storage.model_file import MATCHER_KIND, read_model, reported_as_damage
+def _write_pairs(path: Path | None, pairs: pl.DataFrame) -> None:
+    import polars as pl
 
-    file = read_model(path)
-    if file.kind != MATCHER_KIND:
-        raise InputError(
-            f"{path} holds a model of the kind {file.kind!r}, not a record matcher. "
-            "Give a file made by `relprior link --save`."
+    from relprior.records.labels import PAIR_COLUMNS
+
+    columns = pairs.to_dict()
+    columns["probability"] = columns["probability"].round(6)
+    columns["match"] = columns["match"].cast(pl.Int8)
+    _write(path, columns, ids=PAIR_COLUMNS)
+
+
+def _write_clusters(path: Path, clusters: pl.DataFrame) -> None:
+    columns, id_name = clusters.to_dict(), clusters.columns[0]
+    columns[id_name] = columns[id_name].cast(str)
+    _write(path, columns, ids=(id_name,))
+
+
+def _write(path: Path | None, columns: dict[str, pl.Series], ids: tuple[str, ...]) -> None:
+    """Write a table, or print it if there is no path."""
+    from relprior.tables.writing import TYPED_SUFFIXES, delimited_text, write_table
+
+    if path is None or path.suffix.lower() not in TYPED_SUFFIXES:
+        columns = _defused(columns, ids)
+    if path is None:
+        print_csv(delimited_text(list(columns.items())))
+    else:
+        write_table(path, list(columns.items()), retype=False)
+        note(f"Wrote {counted(len(columns[ids[0]]), 'row')} to {path}")
+
+
+def _defused(columns: dict[str, pl.Series], ids: tuple[str, ...]) -> dict[str, pl.Series]:
+    """Put an apostrophe before each cell that a spreadsheet would run.
+
+    The copies of the records are for people to read. Ids are for joining, and stay as they are.
+    """
+    import polars as pl
+
+    from relprior.tables.writing import is_formula
+
+    defused, count = {}, 0
+    for name, cells in columns.items():
+        if name not in ids and cells.dtype == pl.String and (runs := is_formula(cells)).any():
+            cells, count = ("'" + cells).zip_with(runs, cells), count + int(runs.sum())
+        defused["'" + name if is_formula(pl.Series([name]))[0] else name] = cells
+    if count:
+        note(
+            f"Put an apostrophe before {counted(count, 'cell')} that a spreadsheet would take for "
+            "a formula. An .xlsx or .parquet file holds such cells unchanged."
         )
-    with reported_as_damage(path):
-        matcher = RecordMatcher._from_file(file)
-    return matcher._model, matcher._parameters()
+    return defused

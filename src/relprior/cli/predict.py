@@ -13,9 +13,6 @@ from relprior.cli.terminal import note, print_csv
 from relprior.errors import InputError, RelpriorWarning
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from relprior.models.words.classifier import WordClassifier
     from relprior.tables.table import Table
 
 
@@ -48,6 +45,7 @@ def predict(
     from relprior.loading import load
     from relprior.models.relational import RelationalClassifier
     from relprior.models.words.classifier import WordClassifier
+    from relprior.models.words.rows import rows_of_table
     from relprior.tables.numbers import to_numbers
     from relprior.tables.reading import read_table
     from relprior.tables.writing import (
@@ -70,7 +68,11 @@ def predict(
         names = list(classifier.columns)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=() if columns else names)
     cells = list(table.columns)
-    if isinstance(classifier, RelationalClassifier):
+    if isinstance(classifier, WordClassifier):
+        items = _inputs(table, names, len(names), columns)
+        rows = rows_of_table(table, items, match_case=classifier.match_case)
+        probabilities = classifier.predict_proba(rows)
+    else:
         inputs = _inputs(table, names, classifier.n_features_in_, columns)
         values = to_numbers(table, inputs, decimal.value if decimal else None)
         X = pl.DataFrame(values, schema=names, orient="row") if names else values
@@ -78,8 +80,6 @@ def predict(
         if output and output.suffix.lower() in TYPED_SUFFIXES:
             for i, column in zip(inputs, values.T, strict=True):
                 cells[i] = pl.Series(column)
-    else:
-        probabilities = _from_words(classifier, table, columns)
 
     classes = [str(label) for label in classifier.classes_]
     added = {
@@ -95,48 +95,15 @@ def predict(
         print_csv(delimited_text(result))
 
 
-def _from_words(model: WordClassifier, table: Table, patterns: str | None) -> NDArray:
-    """Return the probabilities for a table of words."""
-    from relprior.cli.items import to_words
-
-    items = _inputs(table, list(model.columns), len(model.columns), patterns)
-    return model.predict_proba(to_words(table, items, match_case=model.match_case))
-
-
 def _inputs(table: Table, names: list[str], count: int, patterns: str | None) -> list[int]:
-    """Return the columns that the model reads, in the model's order."""
-    from relprior.cli.columns import is_id, select
-    from relprior.tables.numbers import holds_numbers
-    from relprior.tables.table import data_columns, listed
+    """Return the columns that the model reads, and name them unless the model did."""
+    from relprior.tables.selection import inputs_by_name, inputs_in_order
+    from relprior.tables.table import listed
 
     if names and not patterns:
-        if len(missing := [name for name in names if not table.matches(name)]) > 1:
-            raise InputError(
-                f"{table.origin.source} lacks the columns {listed(missing)}, which the model "
-                f"reads. It has {listed(table.names)}. Add or rename them, or use --columns."
-            )
-        inputs = [table.find(name) for name in names]
-        if shared := [name for name, i in zip(names, inputs, strict=True) if inputs.count(i) > 1]:
-            raise InputError(
-                f"The model reads {listed(shared)}, but {table.origin.source} has one column for "
-                "them all. Add the missing one, and spell each name exactly."
-            )
-        return inputs
-    inputs = data_columns(table)
-    if patterns:
-        inputs = select(table, patterns, inputs)
-    else:
-        inputs = [
-            i for i in inputs if holds_numbers(table.columns[i]) and not is_id(table.names[i])
-        ]
-    found = listed(table.names[i] for i in inputs)
-    if len(inputs) != count:
-        which = "--columns names" if patterns else "it has no names for them, and the table has"
-        raise InputError(
-            f"The model reads {count} columns, but {which} {len(inputs)}: {found}. "
-            f"List just those {count} with --columns, in the order of training."
-        )
-    note(f"Reading the model's inputs, in order, from {found}.")
+        return inputs_by_name(table, names)
+    inputs = inputs_in_order(table, count, patterns)
+    note(f"Reading the model's inputs, in order, from {listed(table.names[i] for i in inputs)}.")
     return inputs
 
 

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+
+from relprior.cli.terminal import note
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -31,6 +33,26 @@ def progress_bar(label: str, clock: Clock = time.monotonic) -> Iterator[Advance]
     ) as bar:
         task = bar.add_task(label, total=None, state="starting")
         yield lambda done: bar.update(task, total=1, completed=done, state=describe(done))
+
+
+@contextmanager
+def progress_in_stages() -> Iterator[Callable[[str, float | None], None]]:
+    """Yield a `progress` for a record matcher: each stage gets a bar, and each remark a line."""
+    with ExitStack() as shown:
+        bars: dict[str, Advance] = {}
+
+        def progress(text: str, done: float | None) -> None:
+            if text not in bars:
+                shown.close()
+                bars.clear()
+            if done is None:
+                note(text)
+            elif text in bars:
+                bars[text](done)
+            else:
+                bars[text] = shown.enter_context(progress_bar(text))
+
+        yield progress
 
 
 def duration(seconds: float) -> str:

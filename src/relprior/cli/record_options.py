@@ -47,13 +47,13 @@ Encodings = Annotated[
 
 
 def id_names(option: str | None) -> str | tuple[str, str]:
-    """Return --id as `tables_of` takes it."""
+    """Return the name that --id gives, or one for each table if they differ."""
     left, right = (name or "id" for name in _for_each_table(option))
     return left if left == right else (left, right)
 
 
 def renamings(options: Sequence[str] | None, right: Path | None) -> dict[str, list[str]]:
-    """Return --column as `pair_fields` takes it."""
+    """Return, for each left column in --column, the right ones that it is compared with."""
     if options and right is None:
         raise InputError(
             "--column pairs the columns of two tables, and there is one. Leave it out."
@@ -77,9 +77,9 @@ def read_tables(
     encoding: str | None,
 ) -> Tables:
     """Read the tables, and say how many records each has and what their ids are."""
-    from relprior.cli.columns import is_id
     from relprior.records.tables import tables_of
     from relprior.tables.reading import read_table
+    from relprior.tables.selection import is_id
 
     ids = (id, id) if isinstance(id, str) else id
     each = zip((left, right), ids, _for_each_table(sheet), _for_each_table(encoding), strict=True)
@@ -112,23 +112,9 @@ def read_wanted(path: Path | None, tables: Tables) -> Pairs | None:
 
 def show_fields(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> None:
     """Say what is compared, as what kind, and what is left out."""
-    from relprior.records.fields import unused_columns
-    from relprior.records.summary import title
-    from relprior.tables.table import listed
+    from relprior.records.summary import describe_fields
 
-    titles = [" ".join(title(field).split()) for field in fields]
-    width = max(map(len, titles))
-    note("Compared fields:")
-    for name, field in zip(titles, fields, strict=True):
-        note(f"  {name:<{width}}  {field.kind}")
-    unpaired = 0
-    for side in tables.sides:
-        if unused := unused_columns(side, fields):
-            note(f"Left out of {side.table.origin.source}: {listed(unused)}.")
-        ignored = {side.table.names[i] for name in ignore for i in side.table.matches(name)}
-        unpaired += bool(set(unused) - ignored)
-    if unpaired == 2:
-        note("Columns whose names differ are compared if --column LEFT=RIGHT pairs them.")
+    note(describe_fields(tables, fields, ignore))
 
 
 def _for_each_table(option: str | None) -> tuple[str | None, str | None]:

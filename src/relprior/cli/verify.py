@@ -33,13 +33,13 @@ def verify(
 
     Exits 0 if proved, 1 if refuted and 3 if unknown.
     """
+    from relprior.models import verification
     from relprior.models.classifier_file import read_classifier
-    from relprior.models.verification import verify_classifier
 
     timeout = real_number("--timeout", timeout, positive=True)
     state = read_classifier(model)
-    index = state.positive if positive is None else _index(state, positive)
-    verdict = verify_classifier(state.network, state.classes, index, timeout)
+    label = None if positive is None else _label(state, positive)
+    verdict = verification.verify(model, timeout=timeout, positive=label)
 
     if verdict.counterexample is not None and state.columns:
         columns = _by_column(verdict.counterexample, state)
@@ -49,13 +49,14 @@ def verify(
     raise typer.Exit(EXIT_STATUS[verdict.status])
 
 
-def _index(state: ClassifierState, label: str) -> int:
+def _label(state: ClassifierState, label: str) -> object:
+    """Return the label, of whatever type, that is spelled `label`."""
     from relprior.tables.table import listed
 
     labels = [str(each) for each in state.classes]
     if label not in labels:
         raise InputError(f"--positive is {label!r}, but the model's labels are {listed(labels)}.")
-    return labels.index(label)
+    return state.classes[labels.index(label)]
 
 
 def _by_column(x: NDArray, state: ClassifierState) -> list[str]:

@@ -193,6 +193,12 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         """Write a model file, which `relprior.load` and the commands read."""
         write_model(path, classifier_file.encode(self._state()))
 
+    def save_onnx(self, path: str | os.PathLike[str]) -> None:
+        """Write an ONNX model, as `relprior export` does, once ONNX Runtime agrees with it."""
+        from relprior.models.onnx import write_onnx
+
+        write_onnx(path, self._state())
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_network")
 

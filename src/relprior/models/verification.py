@@ -1,4 +1,4 @@
-"""From any model to a verdict."""
+"""`verify`: read the network of a classifier, a model file or a PyTorch module, and prove it."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def verify(
     if isinstance(model, str | os.PathLike):
         state = read_classifier(model)
         index = state.positive if positive is None else _index(state.classes, positive)
-        return verify_classifier(state.network, state.classes, index, timeout, relation)
+        return _verify_classifier(state.network, state.classes, index, timeout, relation)
     if _is_a(model, "relprior.models.relational", "RelationalClassifier"):
         return _verify_fitted(model, relation, timeout, positive)
     if _is_a(model, "torch.nn", "Module"):
@@ -64,7 +64,7 @@ def verify(
     )
 
 
-def verify_classifier(
+def _verify_classifier(
     network: Network,
     classes: NDArray,
     positive: int,
@@ -86,7 +86,7 @@ def _verify_fitted(model: Any, relation: Relation | None, timeout: float, positi
     if not model.__sklearn_is_fitted__():
         raise InputError("The classifier is not fitted yet. Call fit, then verify it.")
     index = _index(model.classes_, model.positive_ if positive is None else positive)
-    return verify_classifier(model._network, model.classes_, index, timeout, relation)
+    return _verify_classifier(model._network, model.classes_, index, timeout, relation)
 
 
 def _verify_module(model: Any, relation: Relation | None, timeout: float, positive: Any) -> Verdict:
@@ -129,5 +129,5 @@ def _index(classes: NDArray, label: Any) -> int:
 
 
 def _is_a(model: object, module: str, name: str) -> bool:
-    """Test a type without importing it, which takes seconds. No instance predates its import."""
+    """Test a type without its slow import: if its module is not loaded, it has no instances."""
     return isinstance(model, getattr(sys.modules.get(module), name, ()))

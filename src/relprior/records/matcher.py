@@ -1,22 +1,27 @@
 """The record matcher, as Python users see it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 from relprior.checks import real_number
 from relprior.errors import InputError
+from relprior.plurals import counted
 from relprior.records import storage
-from relprior.records.decisions import decide
+from relprior.records.chunks import Advance
+from relprior.records.comparison import Comparer
+from relprior.records.decisions import decide, pairs_to_score
 from relprior.records.fields import pair_fields
-from relprior.records.labels import read_labels, read_pairs
+from relprior.records.labels import Labels, read_labels, read_pairs
+from relprior.records.linkage import Linkage
 from relprior.records.model import Model, prepare, train
-from relprior.records.results import decision_columns, detailed_columns
-from relprior.records.summary import describe
-from relprior.records.tables import tables_of
+from relprior.records.summary import basis, describe, describe_fields
+from relprior.records.tables import Pairs, tables_of
 from relprior.storage.model_file import ModelFile, write_model
-from relprior.tables.frames import Frame, as_frame
+from relprior.tables.frames import Frame
+
+Progress = Callable[[str, float | None], object]
 
 
 class RecordMatcher:
@@ -25,6 +30,9 @@ class RecordMatcher:
     Tables, pairs and labels are pandas or Polars frames, and results are of the left table's kind.
     Pairs have the columns `left_id` and `right_id`, and labels `match` too. For the duplicates
     within one table, `right` is None.
+
+    A `progress` function is called with the name of a stage and the share of it that is done, from
+    0 to 1. Between stages it is called with a remark, such as the number of pairs, and None.
 
     Parameters
     ----------
@@ -77,14 +85,11 @@ class RecordMatcher:
         right: Frame | None = None,
         labels: Frame | None = None,
         pairs: Frame | None = None,
+        *,
+        progress: Progress | None = None,
     ) -> Self:
         """Learn from the tables and any labels. Give `pairs` to suit the threshold to them."""
-        self._learned = None
-        tables = tables_of(left, right, self.id)
-        fields = pair_fields(tables, self.columns, self.ignore)
-        known = read_labels(labels, tables)
-        wanted = None if pairs is None else read_pairs(pairs, tables)
-        self._learned = train(prepare(tables, fields), fields, known, wanted)
+        self._prepare(left, right, labels, pairs, True, _checked(progress))
         return self
 
     def predict(
@@ -96,6 +101,7 @@ class RecordMatcher:
         labels: Frame | None = None,
         one_to_one: bool = False,
         details: bool = False,
+        progress: Progress | None = None,
     ) -> Frame:
         """Return `left_id`, `right_id`, `probability` and `match` for each of the pairs, in order.
 
@@ -104,7 +110,15 @@ class RecordMatcher:
         """
         if pairs is None:
             raise InputError("predict needs pairs, but they are None. To find them, call link.")
-        return self._decided(left, right, pairs, labels, one_to_one, details)
+        return self.match(
+            left,
+            right,
+            labels=labels,
+            pairs=pairs,
+            one_to_one=one_to_one,
+            fit=False,
+            progress=progress,
+        ).pairs(details=details)
 
     def link(
         self,
@@ -114,13 +128,38 @@ class RecordMatcher:
         labels: Frame | None = None,
         one_to_one: bool = False,
         details: bool = False,
+        progress: Progress | None = None,
     ) -> Frame:
         """Find the candidates, and return them as `predict` does, the likeliest first.
 
         Within one table, `cluster` numbers the group of duplicates that a match is in, and is 0
         for other pairs.
         """
-        return self._decided(left, right, None, labels, one_to_one, details)
+        return self.match(
+            left, right, labels=labels, one_to_one=one_to_one, fit=False, progress=progress
+        ).pairs(details=details)
+
+    def match(
+        self,
+        left: Frame,
+        right: Frame | None = None,
+        *,
+        labels: Frame | None = None,
+        pairs: Frame | None = None,
+        one_to_one: bool = False,
+        fit: bool = True,
+        progress: Progress | None = None,
+    ) -> Linkage:
+        """Fit, then decide the candidates or the given `pairs`, with one search for both steps.
+
+        The result has the pairs, the matches, the clusters and the review page of `relprior link`.
+        With `fit=False`, the matcher is applied as it is.
+        """
+        progress = _checked(progress)
+        comparer, known, wanted = self._prepare(left, right, labels, pairs, fit, progress)
+        model, advance = self._model, _begin("Scoring", progress)
+        decisions = decide(model, comparer, known, wanted, one_to_one=one_to_one, advance=advance)
+        return Linkage(model, comparer, decisions)
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -165,23 +204,37 @@ class RecordMatcher:
     def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("id", "columns", "ignore", "threshold")}
 
-    def _decided(
+    def _prepare(
         self,
         left: Frame,
         right: Frame | None,
-        pairs: Frame | None,
         labels: Frame | None,
-        one_to_one: bool,
-        details: bool,
-    ) -> Frame:
-        model, tables = self._model, tables_of(left, right, self.id)
+        pairs: Frame | None,
+        fit: bool,
+        progress: Progress,
+    ) -> tuple[Comparer, Labels, Pairs | None]:
+        """Read the frames, find the candidates and, if `fit`, learn from them."""
+        if fit:  # If this fit fails, an earlier one must not answer.
+            self._learned = None
+        model = None if fit else self._model
+        tables = tables_of(left, right, self.id)
+        fields = model.fields if model else pair_fields(tables, self.columns, self.ignore)
         known = read_labels(labels, tables)
         wanted = None if pairs is None else read_pairs(pairs, tables)
-        comparer = prepare(tables, model.fields, model.rarities)
-        decisions = decide(model, comparer, known, wanted, one_to_one=one_to_one)
-        if details:
-            return as_frame(detailed_columns(decisions, model, comparer), like=left)
-        return as_frame(decision_columns(decisions, tables), like=left)
+        progress(describe_fields(tables, fields, self.ignore), None)
+
+        rarities = model.rarities if model else None
+        comparer = prepare(tables, fields, rarities, _begin("Finding candidates", progress))
+        count = len(pairs_to_score(comparer, known) if wanted is None else wanted)
+        progress(f"{counted(count, 'pair')} to score.", None)
+        if fit:
+            advance = _begin("Learning", progress)
+            self._learned = train(comparer, fields, known, wanted)
+            advance(1.0)
+        progress(basis(self._model), None)
+        if not fit and len(known.match):
+            progress("The labels decide their own pairs, and teach the matcher nothing.", None)
+        return comparer, known, wanted
 
 
 class _NotFittedError(InputError, AttributeError):
@@ -190,3 +243,21 @@ class _NotFittedError(InputError, AttributeError):
 
 def _are_names(names: object) -> bool:
     return isinstance(names, Sequence) and all(isinstance(name, str) for name in names)
+
+
+def _checked(progress: Progress | None) -> Progress:
+    if progress is not None and not callable(progress):
+        raise InputError(
+            f"progress must be a function of a text and a share, but it is {progress!r}."
+        )
+    return progress or (lambda text, done: None)
+
+
+def _begin(stage: str, progress: Progress) -> Advance:
+    """Report that a stage starts, and return the function that reports how far it is."""
+
+    def advance(done: float) -> None:
+        progress(stage, done)
+
+    advance(0.0)
+    return advance

@@ -106,5 +106,5 @@ def _warn_of_strange_matches(comparer: Comparer, labels: Labels) -> None:
             "Check that the labels are for these tables, in this order and, if their ids are row "
             "numbers, that no row has moved.",
             RelpriorWarning,
-            stacklevel=4,
+            stacklevel=5,
         )

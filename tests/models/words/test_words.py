@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import relprior as rp
-from relprior.models.words.classifier import fit_words, require_trainable
 from relprior.models.words.codes import codes, spelling
+from relprior.models.words.fitting import fit_words, require_trainable
 from relprior.models.words.rows import read_rows
 from relprior.storage.model_file import read_model, write_model
 

@@ -1,7 +1,7 @@
 """From frames and lists of cells to rows of words."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from relprior.errors import InputError
 from relprior.models.words.codes import spelling
-from relprior.tables.table import listed
+from relprior.tables.table import Table, listed
 
 
 class Rows(NamedTuple):
@@ -25,6 +25,40 @@ class Rows(NamedTuple):
         used, indices = np.unique(self.indices[rows], return_inverse=True)
         shape = (-1, self.indices.shape[1])
         return type(self)([self.vocabulary[i] for i in used], indices.reshape(shape))
+
+    def with_unseen_words(self, keep: Collection[str]) -> Self:
+        """Replace each word, except those to `keep`, by one that no table can hold."""
+        # `spelling` leaves no word with a space at its start.
+        words = [word if word in keep else f" {word}" for word in self.vocabulary]
+        return type(self)(words, self.indices)
+
+
+def rows_of(X: Any, names: Sequence[str], *, match_case: bool) -> Rows:
+    """Return the words in the columns `names` of a frame, or in plain rows."""
+
+    def place(row: int, item: int) -> str:
+        return f"Row {row} of X, column {names[item]!r},"
+
+    return read_rows(columns_of(X, names), place, match_case=match_case)
+
+
+def rows_of_table(table: Table, items: Sequence[int], *, match_case: bool) -> Rows:
+    """Return the words in some of a table's columns."""
+    return read_rows(
+        [table.columns[i] for i in items],
+        lambda row, item: table.place(row, items[item]),
+        match_case=match_case,
+    )
+
+
+def case_variants(columns: Iterable[Iterable[Any]]) -> list[str]:
+    """Return two words that differ only in letter case, or nothing if there are none."""
+    seen: dict[str, str] = {}
+    for cell in sorted({_text(cell) for cells in columns for cell in cells}):
+        word = spelling(cell, match_case=True)
+        if (other := seen.setdefault(spelling(cell, match_case=False), word)) != word:
+            return [other, word]
+    return []
 
 
 def read_rows(

@@ -1,9 +1,12 @@
 """Which columns `fit` compares, and when it asks."""
 
+import pandas as pd
+import polars as pl
 import pytest
 
-from relprior.cli.pairing import pair_columns
+import relprior as rp
 from relprior.errors import InputError
+from relprior.tables.pairing import PairingError, pair_columns
 from relprior.tables.reading import read_table
 
 
@@ -95,3 +98,41 @@ def test_halves_are_in_doubt_if_neighbouring_columns_agree_instead(tmp_path):
     path.write_text("ordered,delivered,quoted,billed,y\n1,1,7,7,a\n3,2,9,9,b\n")
     with pytest.raises(InputError, match="--left ordered,quoted --right delivered,billed"):
         pair_columns(read_table(path), 4, None, None)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frames_columns_are_paired_under_their_own_labels(frame):
+    cells = {" new size": [1, 2], "old cost": [3, 4], "new cost": [3, 5], "old size": [1, 1]}
+    table = frame({**cells, "note": ["ok", "late"], "y": [1, 0]})
+    expected = ["old cost", "old size"], ["new cost", " new size"]
+    assert rp.compared_columns(table, "y") == expected
+    assert rp.compared_columns(table, left="new*", right="old*") == expected[::-1]
+
+
+def test_a_pandas_index_is_no_column_and_numbered_columns_keep_their_numbers():
+    table = pd.DataFrame([[1, 2, 1, 2, 0], [3, 4, 3, 5, 1]]).rename_axis("id")
+    assert rp.compared_columns(table, 4) == ([0, 1], [2, 3])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [({"p": [1], "q": [2], "r": [3]}, "no two halves"), ({"a_x": ["u"], "b_x": ["v"]}, "is text")],
+)
+def test_doubt_and_text_raise_an_error_of_their_own(cells, message):
+    with pytest.raises(PairingError, match=message):
+        rp.compared_columns(pl.DataFrame(cells))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (1, {"left": "p"}, "go together"),
+        (1, {"left": ["p"], "right": ["q"]}, "must be text"),
+        (1, {"target": "y"}, "no column 'y'"),
+        (0, {}, "no rows"),
+    ],
+)
+def test_a_mistake_in_the_arguments_is_not_taken_for_doubt(rows, options, message):
+    with pytest.raises(InputError, match=message) as error:
+        rp.compared_columns(pl.DataFrame({"p": [1], "q": [2]}).head(rows), **options)
+    assert not isinstance(error.value, PairingError)

@@ -3,12 +3,15 @@
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
-from relprior.cli.columns import is_id, pattern_for, select
 from relprior.errors import InputError
+from relprior.tables.frames import Frame, as_table
 from relprior.tables.numbers import holds_numbers
-from relprior.tables.table import Table, data_columns, folded, listed
+from relprior.tables.selection import besides, is_id, pattern_for, select
+from relprior.tables.table import Table, folded, listed, quoted
 
 Sides = tuple[list[int], list[int]]
 
@@ -17,21 +20,56 @@ _SIDES = {
     *(("a", "b"), ("l", "r"), ("u", "v"), ("left", "right"), ("first", "second")),
     *(("before", "after"), ("old", "new"), ("pre", "post"), ("expected", "actual")),
 }
-# In the share of cells that agree: more than chance gives one pairing over another.
+# One pairing beats another if its share of agreeing cells is this much higher.
 _CLEAR_LEAD = 0.2
 
 
-def pair_columns(table: Table, target: int, left: str | None, right: str | None) -> Sides:
-    """Return the columns on the left and their partners on the right. Ask if there is doubt."""
-    targets = table.matches(table.names[target])
-    others = [i for i in data_columns(table) if i not in targets]
+class PairingError(InputError):
+    """The table does not say which columns to compare, or a compared column is not numbers."""
+
+
+def compared_columns(
+    frame: Frame, target: str | None = None, *, left: str | None = None, right: str | None = None
+) -> tuple[list[Any], list[Any]]:
+    """Return the columns that `relprior fit` compares: the left ones, and the partner of each.
+
+    `RelationalClassifier().fit(frame[lefts + rights], frame[target])` then compares those pairs.
+
+    Parameters
+    ----------
+    frame
+        A pandas or Polars frame. Names that differ in one word are paired, such as `a_size` and
+        `b_size`, or else the first half with the second. Any doubt raises an `InputError`.
+    target
+        The column of classes, if the frame has it.
+    left, right
+        The two sides, as for --left and --right: names or patterns such as "a_*", with commas.
+    """
+    for name, value in {"left": left, "right": right}.items():
+        if not isinstance(value, str | None):
+            raise InputError(f"{name} must be text, such as 'size,a_*', but it is {value!r}.")
+    table = as_table(frame, "the frame")
+    labels = list(frame.names if isinstance(frame, Table) else frame.columns)
+    index = len(table.names) - len(labels)  # A named pandas index comes first, and is no column.
+    table = replace(table, names=table.names[index:], columns=table.columns[index:])
+    if not len(table):
+        raise InputError("The frame has no rows, so its columns cannot be paired. Give it some.")
+    column = None if target is None else table.find(str(target))
+    lefts, rights = pair_columns(table, column, left, right)
+    _require_comparable(table, lefts + rights)
+    return [labels[i] for i in lefts], [labels[i] for i in rights]
+
+
+def pair_columns(table: Table, target: int | None, left: str | None, right: str | None) -> Sides:
+    """Return the positions of the left columns and of their partners."""
+    others = besides(table, target)
     if left is None and right is None:
         return _inferred(table, others)
     if left is None or right is None:
         raise InputError("--left and --right go together. Give both, or neither.")
     lefts, rights = select(table, left, others), select(table, right, others)
     both = lefts + rights
-    if target in both:
+    if target is not None and target in both:
         raise InputError(
             f"{table.names[target]!r} is the target. Take it out of --left or --right."
         )
@@ -44,7 +82,7 @@ def pair_columns(table: Table, target: int, left: str | None, right: str | None)
         )
     # A list is paired as it was typed. Patterns follow the names, as a file may be in any order.
     if "," not in left + right:
-        for first, second in _namesakes(table, both):
+        for first, second in _pairings_by_name(table, both):
             if set(first) == set(lefts) and set(second) == set(rights):
                 return first, second
             if set(second) == set(lefts) and set(first) == set(rights):
@@ -52,12 +90,26 @@ def pair_columns(table: Table, target: int, left: str | None, right: str | None)
     return lefts, rights
 
 
+def _require_comparable(table: Table, columns: list[int]) -> None:
+    # Prediction finds columns by name, so no other column may answer to one of these.
+    if len({table.find(table.names[i]) for i in columns}) < len(columns):
+        raise InputError(
+            f"The compared columns of {table.origin.source} repeat a name. Give each its own."
+        )
+    if text := [i for i in columns if not holds_numbers(table.columns[i])]:
+        raise PairingError(
+            f"{table.place(0, text[0])} holds {quoted(str(table.columns[text[0]][0] or ''))}, and "
+            "the column is text, but fit compares numbers. Make it numbers, or leave it out by "
+            "naming the other columns with --left and --right. To compare words, use --items."
+        )
+
+
 def _inferred(table: Table, others: list[int]) -> Sides:
     """Pair by name if that accounts for every column of numbers, or else by halves."""
     ids = [i for i in others if is_id(table.names[i])]
     numeric = [i for i in others if holds_numbers(table.columns[i])]
     halves = others[: len(others) // 2], others[len(others) // 2 :]
-    ways = _namesakes(table, [i for i in others if i not in ids])
+    ways = _pairings_by_name(table, [i for i in others if i not in ids])
     rivals = [sides for sides in ways if len(sides[0]) == len(ways[0][0])]
     marked = [sides for sides in rivals if _marks(table, sides) in _SIDES]
     choices = marked or [sides for sides in rivals if set(sides[0]) in map(set, halves)] or rivals
@@ -89,13 +141,13 @@ def _inferred(table: Table, others: list[int]) -> Sides:
         [pattern_for(table, side) for side in choices[0]] if names_tell else ["a_*", "b_*"]
     )
     words = " If the cells are words, use --items." if len(others) - len(numeric) > 1 else ""
-    raise InputError(
+    raise PairingError(
         f"It is not clear which columns of {table.origin.source} to compare: {doubt}. "
         f"Name the two sides, as in --left {shlex.quote(left)} --right {shlex.quote(right)}.{words}"
     )
 
 
-def _namesakes(table: Table, columns: Sequence[int]) -> list[Sides]:
+def _pairings_by_name(table: Table, columns: Sequence[int]) -> list[Sides]:
     """Return the ways to pair names that differ in one word, largest first."""
     # A unit often comes last, as in `price billed (EUR)`.
     return _differing_at(table, columns, (0, -1)) or _differing_at(table, columns, (-2,))

@@ -1,0 +1,47 @@
+"""A classifier's accuracy on rows that are held out of its training."""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.errors import RelpriorWarning
+
+HELD_OUT_EVERY = 5
+
+
+class Accuracy(NamedTuple):
+    """Counts of rows: those held out, those labelled rightly, and those of the commonest class."""
+
+    rows: int
+    right: int
+    commonest: int
+
+
+def held_out_accuracy(
+    predict_held: Callable[[NDArray], NDArray], y: NDArray, seed: int
+) -> Accuracy | None:
+    """Return the accuracy on a fifth of the rows, or None if no class has a row to spare.
+
+    `predict_held` takes a mask, trains on the rows outside it, and labels those inside.
+    """
+    held = _held_out(y, seed)
+    if not held.any():
+        return None
+    # The fit to all the rows gives the same warnings.
+    with warnings.catch_warnings(action="ignore", category=RelpriorWarning):
+        predicted = predict_held(held)
+    commonest = np.unique(y[held], return_counts=True)[1].max()
+    return Accuracy(int(held.sum()), int((predicted == y[held]).sum()), int(commonest))
+
+
+def _held_out(y: NDArray, seed: int) -> NDArray[np.bool_]:
+    """Mark a random fifth of each class, rounded down so that every class is trained on."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    held = np.zeros(len(y), dtype=bool)
+    classes, codes = np.unique(y[order], return_inverse=True)
+    for code in range(len(classes)):
+        held[order[codes == code][HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]] = True
+    return held

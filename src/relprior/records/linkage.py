@@ -1,0 +1,86 @@
+"""The result of matching some tables: its pairs, its clusters and its review page."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from relprior.errors import InputError
+from relprior.records.comparison import Comparer
+from relprior.records.decisions import Decisions
+from relprior.records.model import Model
+from relprior.records.results import decision_columns, detailed_columns
+from relprior.records.summary import tally
+from relprior.records.tables import Tables
+from relprior.tables.frames import Frame, as_frame, gathered
+from relprior.tables.table import data_columns
+from relprior.tables.writing import unused_name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Linkage:
+    """What `RecordMatcher.match` returns. Its frames are of the left table's kind."""
+
+    _model: Model
+    _comparer: Comparer
+    _decisions: Decisions
+
+    def pairs(self, *, details: bool = False) -> Frame:
+        """Return every pair that was decided, with the columns of `RecordMatcher.link`."""
+        return self._frame(self._decisions, details)
+
+    def matches(self, *, details: bool = False) -> Frame:
+        """Return just the pairs that match."""
+        return self._frame(self._decisions.take(self._decisions.match), details)
+
+    @property
+    def clusters(self) -> Frame:
+        """Each record of one table, in order: its id, `cluster`, `cluster_size` and its cells."""
+        numbers = self._decisions.clusters
+        if numbers is None:
+            raise _NoClustersError(
+                "Clusters group all the records of one table, but match was given "
+                f"{'pairs' if self._tables.single else 'two tables'}. Give it one table alone."
+            )
+        side, rows = self._tables.left, np.arange(len(numbers))
+        names = side.table.names
+        if side.id_column is None:
+            columns = {"id": rows + 1}
+        else:
+            columns = {names[side.id_column]: gathered(side.frame, side.id_column, rows)}
+        others = [i for i in data_columns(side.table) if i != side.id_column]
+        for name, cells in (
+            ("cluster", numbers),
+            ("cluster_size", np.bincount(numbers)[numbers]),
+            *((names[i], gathered(side.frame, i, rows)) for i in others),
+        ):
+            columns[unused_name(name, columns)] = cells
+        return as_frame(columns, like=side.frame)
+
+    def summary(self) -> str:
+        """Say how many matches there are, and how many records they involve."""
+        return tally(self._decisions, self._model, self._tables)
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write an HTML page on which to review the doubtful pairs, weights and clusters."""
+        from relprior.records.review import write_review
+
+        write_review(path, self._model, self._comparer, self._decisions)
+
+    def __repr__(self) -> str:
+        return f"<Linkage: {self.summary()}>"
+
+    @property
+    def _tables(self) -> Tables:
+        return self._comparer.encoded.tables
+
+    def _frame(self, decisions: Decisions, details: bool) -> Frame:
+        if details:
+            columns = detailed_columns(decisions, self._model, self._comparer)
+        else:
+            columns = decision_columns(decisions, self._tables)
+        return as_frame(columns, like=self._tables.left.frame)
+
+
+class _NoClustersError(InputError, AttributeError):
+    """Also an AttributeError, so that `hasattr(linkage, "clusters")` answers."""
