@@ -71,7 +71,7 @@ def solve_certified(program: Program, deadline: Deadline) -> NDArray[np.float64]
             highs.run()
             if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
                 return Relaxed(point=np.array(highs.getSolution().col_value))
-            _, exists, ray = highs.getDualRay()
+            _, exists, ray = highs.getDualRay()  # type: ignore[attr-defined]
             return Relaxed(multipliers=np.abs(ray) if exists else None)
 
         return branch_and_certify(program, relax)
