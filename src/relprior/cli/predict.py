@@ -13,6 +13,9 @@ from relprior.cli.terminal import note, print_csv
 from relprior.errors import InputError, RelpriorWarning
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from relprior.models.words.classifier import WordClassifier
     from relprior.tables.table import Table
 
 
@@ -45,7 +48,6 @@ def predict(
     from relprior.loading import load
     from relprior.models.relational import RelationalClassifier
     from relprior.models.words.classifier import WordClassifier
-    from relprior.models.words.rows import rows_of_table
     from relprior.tables.numbers import to_numbers
     from relprior.tables.reading import read_table
     from relprior.tables.writing import (
@@ -69,9 +71,7 @@ def predict(
     table = read_table(data, sheet=sheet, encoding=encoding, expected=() if columns else names)
     cells = list(table.columns)
     if isinstance(classifier, WordClassifier):
-        items = _inputs(table, names, len(names), columns)
-        rows = rows_of_table(table, items, match_case=classifier.match_case)
-        probabilities = classifier.predict_proba(rows)
+        probabilities = _from_words(classifier, table, columns)
     else:
         inputs = _inputs(table, names, classifier.n_features_in_, columns)
         values = to_numbers(table, inputs, decimal.value if decimal else None)
@@ -93,6 +93,14 @@ def predict(
         note(f"Wrote {len(table):,} rows to {output}")
     else:
         print_csv(delimited_text(result))
+
+
+def _from_words(model: WordClassifier, table: Table, patterns: str | None) -> NDArray:
+    """Return the probabilities for a table of words."""
+    from relprior.models.words.rows import rows_of_table
+
+    items = _inputs(table, list(model.columns), len(model.columns), patterns)
+    return model.predict_proba(rows_of_table(table, items, match_case=model.match_case))
 
 
 def _inputs(table: Table, names: list[str], count: int, patterns: str | None) -> list[int]:
