@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 import relprior as rp
-from relprior.cli.commands import app
+from relprior.cli.application import app
 from relprior.models.words.classifier import WordClassifier
 from relprior.records.linkage import Linkage
 

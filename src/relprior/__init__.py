@@ -9,7 +9,7 @@ from relprior.errors import DivergedError, InputError, RelpriorError, RelpriorWa
 if TYPE_CHECKING:
     from relprior import nn, tasks
     from relprior.loading import load
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
     from relprior.models.teaching import Lesson, teach
     from relprior.models.verification import verify
     from relprior.models.words.fitting import fit_words
@@ -60,7 +60,7 @@ __all__ = [
 _SUBPACKAGES = ("nn", "tasks")
 _HOMES = {
     "loading": ("load",),
-    "models.relational": ("RelationalClassifier",),
+    "models.relational_classifier": ("RelationalClassifier",),
     "models.teaching": ("Lesson", "teach"),
     "models.verification": ("verify",),
     "models.words.fitting": ("fit_words",),

@@ -10,7 +10,7 @@ from relprior.models import classifier_file
 from relprior.storage.model_file import MATCHER_KIND, ModelFile, read_model, reported_as_damage
 
 if TYPE_CHECKING:
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.records.matcher import RecordMatcher
 
@@ -39,7 +39,7 @@ def _decode(
     # Each kind is imported as needed: a matcher does without scikit-learn, which takes seconds.
     with reported_as_damage(path):
         if model.kind == classifier_file.KIND:
-            from relprior.models.relational import RelationalClassifier
+            from relprior.models.relational_classifier import RelationalClassifier
 
             return RelationalClassifier._from_state(classifier_file.decode(model))
         if model.kind == classifier_file.WORDS_KIND:

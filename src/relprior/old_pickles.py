@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 _MOVED = {
-    "classifier": "models.relational",
+    "classifier": "models.relational_classifier",
     "nn.matching": "nn.match_units",
     "scaling": "relations.scaling",
     "teaching": "models.teaching",

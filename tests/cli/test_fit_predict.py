@@ -15,7 +15,7 @@ import pytest
 
 from relprior.cli import main
 from relprior.loading import load
-from relprior.models.relational import RelationalClassifier
+from relprior.models.relational_classifier import RelationalClassifier
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "orders.csv"
 ORDERS = pd.read_csv(EXAMPLE)

@@ -14,7 +14,8 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from relprior.cli import keys, main
+from relprior.cli import keystrokes as keys
+from relprior.cli import main
 from relprior.cli.pair_view import highlighted
 
 TESTS = Path(__file__).parents[1]

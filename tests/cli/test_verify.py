@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from relprior.cli import main
-from relprior.models.relational import RelationalClassifier
+from relprior.models.relational_classifier import RelationalClassifier
 from relprior.relations import compare
 
 BITS = pd.DataFrame(itertools.product([0, 1], repeat=5), columns=["a", "b", "A", "B", "id\x1b"])

@@ -2,7 +2,7 @@ import numpy as np
 
 import relprior as rp
 from relprior.network import Layer
-from relprior.prior.defaults import LayerPrior
+from relprior.prior.layer_prior import LayerPrior
 from relprior.prior.methods import METHODS, Method
 from relprior.training.settings import Settings
 from relprior.training.trainers import Job, train, train_many

@@ -71,7 +71,7 @@ def _run_and_report(args: Sequence[str] | None) -> int:
 
 
 def _run(args: Sequence[str] | None) -> int:
-    from relprior.cli.commands import app
+    from relprior.cli.application import app
 
     try:
         app(args, prog_name="relprior")

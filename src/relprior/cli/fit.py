@@ -18,7 +18,7 @@ from relprior.errors import InputError, RelpriorWarning
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.models.words.rows import Rows
     from relprior.tables.table import Table
@@ -122,7 +122,7 @@ def _fit_pairs(
         say(f"  {name:<{width}}  with  {partner}".replace("\n", " "))
     _show_classes(table, {*compared, column}, y)
 
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
     from relprior.relations import equality
 
     relation = replace(equality(len(lefts)), name=f"Equality of {len(lefts)} pairs of columns")

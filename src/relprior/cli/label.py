@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relprior.cli import record_options
-from relprior.cli.keys import ANSWERS, TAKE_BACK, is_keyboard, typed_answers
+from relprior.cli.keystrokes import ANSWERS, TAKE_BACK, is_keyboard, typed_answers
 from relprior.cli.progress import progress_bar
 from relprior.cli.terminal import note, say
 

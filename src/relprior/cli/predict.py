@@ -46,7 +46,7 @@ def predict(
     import polars as pl
 
     from relprior.loading import load
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.tables.numbers import to_numbers
     from relprior.tables.reading import read_table

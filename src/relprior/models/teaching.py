@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from relprior.checks import whole_number
 from relprior.errors import InputError
-from relprior.models.relational import RelationalClassifier, seed_of
+from relprior.models.relational_classifier import RelationalClassifier, seed_of
 from relprior.models.verification import verify
 from relprior.proof import Verdict
 from relprior.relations import Relation, require_relation

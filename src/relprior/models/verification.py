@@ -21,7 +21,7 @@ from relprior.relations import Relation, require_relation
 if TYPE_CHECKING:
     from torch import nn
 
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
 
 
 def verify(
@@ -54,7 +54,7 @@ def verify(
         state = read_classifier(model)
         index = state.positive if positive is None else _index(state.classes, positive)
         return _verify_classifier(state.network, state.classes, index, timeout, relation)
-    if _is_a(model, "relprior.models.relational", "RelationalClassifier"):
+    if _is_a(model, "relprior.models.relational_classifier", "RelationalClassifier"):
         return _verify_fitted(model, relation, timeout, positive)
     if _is_a(model, "torch.nn", "Module"):
         return _verify_module(model, relation, timeout, positive)

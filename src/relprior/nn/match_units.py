@@ -13,7 +13,7 @@ from relprior.network import Layer
 from relprior.nn.hugging_face import SelfInitialising
 from relprior.nn.prior import Term, move_default, set_prior
 from relprior.prior import match_units
-from relprior.prior.defaults import SPARE_UNITS, with_spare_units
+from relprior.prior.layer_prior import SPARE_UNITS, with_spare_units
 from relprior.relations import Relation, require_relation, sizes
 
 

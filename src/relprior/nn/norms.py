@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 
-class Norm(NamedTuple):
+class NormFunctions(NamedTuple):
     size: Callable[[Tensor, Tensor, Tensor | None], Tensor]
     shrink: Callable[[Tensor, Tensor, Tensor | float], None]
 
@@ -44,4 +44,4 @@ def l2_shrink(W: Tensor, D: Tensor, t: Tensor | float) -> None:
     W.lerp_(D, 2 * t / (1 + 2 * t))
 
 
-NORMS = {"l1": Norm(l1_size, l1_shrink), "l2": Norm(l2_size, l2_shrink)}
+NORMS = {"l1": NormFunctions(l1_size, l1_shrink), "l2": NormFunctions(l2_size, l2_shrink)}

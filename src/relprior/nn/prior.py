@@ -12,7 +12,7 @@ from relprior.errors import InputError
 from relprior.nn.computed_weights import current_weight
 from relprior.nn.norms import NORMS
 from relprior.nn.replaced_layers import children_in_use, is_adapter, is_marked, mark, unmark
-from relprior.prior.norms import REDUCTIONS
+from relprior.prior.penalty import REDUCTIONS
 
 Module = TypeVar("Module", bound=nn.Module)
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from relprior.checks import whole_number
 from relprior.nn.hugging_face import SelfInitialising
 from relprior.nn.prior import Term, set_prior
-from relprior.prior.defaults import LOOSE_SHARE
+from relprior.prior.layer_prior import LOOSE_SHARE
 from relprior.prior.tied_readout import tied_weights
 from relprior.relations import Relation, require_relation, require_width
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from relprior.network import Fusion, Layer, Network
 from relprior.prior import match_units
-from relprior.prior.defaults import LOOSE_SHARE, LayerPrior, first_layer, with_spare_units
-from relprior.prior.norms import Norm
+from relprior.prior.layer_prior import LOOSE_SHARE, LayerPrior, first_layer, with_spare_units
+from relprior.prior.penalty import Norm
 from relprior.relations import Relation
 
 Priors = tuple[LayerPrior, ...]

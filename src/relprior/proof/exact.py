@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from relprior.proof.bounds import safe_inputs
 from relprior.proof.deadline import Deadline
-from relprior.proof.encoding import programs
+from relprior.proof.network_program import programs
 from relprior.proof.regions import Region
 from relprior.proof.rounding import Envelope
 from relprior.proof.solver import solve

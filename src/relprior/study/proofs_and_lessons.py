@@ -69,7 +69,7 @@ def teach(course: Course) -> Taught:
     """Give the lesson, and return its last verdict and its number of labels."""
     # scikit-learn takes a second to import, which a study without lessons need not wait for.
     from relprior.models import teaching
-    from relprior.models.relational import RelationalClassifier
+    from relprior.models.relational_classifier import RelationalClassifier
 
     pupil = RelationalClassifier(random_state=course.seed)
     lesson = teaching.teach(pupil, equality(course.n), course.max_labels, timeout=course.timeout)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from relprior.checks import one_of, real_number, whole_number
 from relprior.errors import InputError
-from relprior.prior.defaults import SPARE_UNITS
+from relprior.prior.layer_prior import SPARE_UNITS
 from relprior.prior.methods import METHODS
-from relprior.prior.norms import REDUCTIONS
+from relprior.prior.penalty import REDUCTIONS
 from relprior.study.relation_notation import relation_on, spelling
 from relprior.study.run import AUTO
 from relprior.tasks.catalogue import TASKS

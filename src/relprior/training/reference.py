@@ -13,7 +13,7 @@ from relprior.nn.conversion import linear_layers, to_module, with_weights_of
 from relprior.nn.penalty import penalty, proximal_step
 from relprior.nn.prior import Term, set_prior
 from relprior.nn.tied import TiedReadout
-from relprior.prior.defaults import LOOSE_SHARE
+from relprior.prior.layer_prior import LOOSE_SHARE
 from relprior.training import cancelling
 from relprior.training.settings import Settings
 from relprior.training.start import Start

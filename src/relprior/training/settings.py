@@ -9,7 +9,7 @@ from relprior.checks import one_of, real_number, whole_number
 from relprior.errors import InputError
 from relprior.network import FUSED_LAYER, Layer, Network
 from relprior.prior.methods import HELD, METHODS, Method, method_on
-from relprior.prior.norms import REDUCTIONS
+from relprior.prior.penalty import REDUCTIONS
 from relprior.relations import Relation, require_relation, require_width
 
 OPTIMIZERS = ("adam", "sgd")

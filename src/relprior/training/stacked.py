@@ -16,7 +16,7 @@ from torch.nn.functional import cross_entropy
 from relprior.network import Network
 from relprior.nn.norms import NORMS
 from relprior.training import cancelling
-from relprior.training.flat import flatten, layers_of, unflatten
+from relprior.training.flat_weights import flatten, layers_of, unflatten
 from relprior.training.reference import require_device
 from relprior.training.settings import ADAM_BETAS, ADAM_EPSILON
 from relprior.training.start import Descent

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from numpy.typing import NDArray
 
 from relprior.network import Network
-from relprior.prior.defaults import LayerPrior
+from relprior.prior.layer_prior import LayerPrior
 from relprior.training.settings import Settings
 
 

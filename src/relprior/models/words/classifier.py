@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models import classifier_file
-from relprior.models.relational import RelationalClassifier
+from relprior.models.relational_classifier import RelationalClassifier
 from relprior.models.words.codes import SCHEME, WIDTH
 from relprior.models.words.inputs import inputs_for
 from relprior.models.words.rows import Rows, rows_of

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.models.relational import RelationalClassifier
+from relprior.models.relational_classifier import RelationalClassifier
 from relprior.models.words.classifier import WordClassifier
 from relprior.models.words.inputs import inputs_for, relation_for
 from relprior.models.words.keywords import find_keywords

@@ -14,6 +14,7 @@ from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
+from relprior.prior.methods import METHODS
 from relprior.study.report.estimates import NEAR_MISS, TEST, Estimate, over_seeds
 from relprior.study.report.wording import by_method, spell
 
@@ -32,7 +33,7 @@ class Style(NamedTuple):
 
 
 # The palette of Okabe and Ito, which stays distinct under colour blindness.
-STYLES = {
+STYLES = dict.fromkeys(METHODS, Style("#e69f00", "P", "✚")) | {
     "standard": Style("#333333", "o", "●"),
     "early-fusion": Style("#56b4e9", "^", "▲"),
     "mid-fusion": Style("#009e73", "v", "▼"),

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import islice
 
 import chardet
 
@@ -44,10 +45,10 @@ def decode(source: str, data: bytes, encoding: str | None = None) -> tuple[str, 
         ) from None
     if re.match(r"\0?(?:[^\0]\0){4}", text):  # UTF-16 that was taken for something else.
         raise _not_text(source)
-    if not encoding and not used.startswith("utf") and (cell := _cell_beyond_ascii(text)):
+    if not encoding and not used.startswith("utf") and (cell := _doubtful_cell(text, used)):
         warnings.warn(
             f"{source} is not UTF-8, and was read as {used}, which gives {quoted(cell)}. "
-            "If that is wrong, name its encoding with --encoding.",
+            "If that is wrong, name its encoding with --encoding, such as cp1252 for Western text.",
             RelpriorWarning,
             stacklevel=2,
         )
@@ -61,6 +62,10 @@ def _not_text(source: str) -> InputError:
     )
 
 
-def _cell_beyond_ascii(text: str) -> str:
-    cell = re.search(r'(?<![^,;\t"\r\n])(?=[^,;\t"\r\n]*?[^\0-\x7f])[^,;\t"\r\n]+', text)
-    return cell[0] if cell else ""
+def _doubtful_cell(text: str, used: str) -> str:
+    """Return a cell beyond ASCII: if there is one, a cell that cp1252 would read otherwise."""
+    found = re.finditer(r'(?<![^,;\t"\r\n])(?=[^,;\t"\r\n]*?[^\0-\x7f])[^,;\t"\r\n]+', text)
+    cells = [cell[0] for cell in islice(found, 1000)]
+    return min(
+        cells, key=lambda cell: cell.encode(used) == cell.encode("cp1252", "replace"), default=""
+    )

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.network import Layer, Network
-from relprior.prior.defaults import LayerPrior
+from relprior.prior.layer_prior import LayerPrior
 from relprior.prior.tied_readout import TIED_GAIN, tied_weights
 from relprior.training.engine.lanes import LANES
 from relprior.training.settings import Settings

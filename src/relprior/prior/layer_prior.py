@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from relprior.network import Layer, Network
-from relprior.prior.norms import Norm
+from relprior.prior.penalty import Norm
 
 SPARE_UNITS = 32
 """Beside the units that a relation needs, a layer has this many to learn anything else."""

@@ -120,12 +120,12 @@ def test_without_a_random_state_it_follows_numpys_global_seed():
 def test_a_value_that_dwarfs_the_others_is_named_and_the_learning_rate_is_not_blamed(value):
     rows = X.astype(float)
     rows[5, 2], rows[9, 8] = value, 0.9 * value
-    with pytest.warns(rp.RelpriorWarning, match="Row 5 of the data.*'x2', holds -?1e"):
+    with pytest.warns(rp.RelpriorWarning, match="Column 'x2' holds -?1e"):
         assert classifier(strength=1, epochs=1).fit(rows, y).score(rows, y) > 0
 
 
 def test_values_whose_differences_overflow_are_refused_by_name():
     rows = X.astype(float)
     rows[:, [2, 8]], rows[5, 2] = -1.7e308, 1.79e308
-    with pytest.raises(rp.InputError, match=r"Row 5 of the data.*'x2', holds 1.79e\+308"):
+    with pytest.raises(rp.InputError, match=r"Column 'x2' holds 1.79e\+308"):
         classifier(strength=1, epochs=1).fit(rows, y)

@@ -21,7 +21,7 @@ from relprior.errors import DivergedError, InputError, RelpriorWarning
 from relprior.models import classifier_file
 from relprior.models.inspection import describe, describe_matches, deviation, reliance
 from relprior.network import Network
-from relprior.prior.defaults import SPARE_UNITS
+from relprior.prior.layer_prior import SPARE_UNITS
 from relprior.prior.match_units import warn_unless_repeated
 from relprior.prior.methods import WITH_PRIOR, method_on
 from relprior.relations import Relation, compare, equality, require_relation
@@ -243,9 +243,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             inputs = scaling.apply(rows)
         if cell := dwarfing_cell(rows, scaling):
             message = (
-                f"Row {cell[0]} of the data (counted from 0), column {self._names[cell[1]]!r}, "
-                f"holds {rows[cell]:g}. Beside that, the other values cannot be told apart. "
-                "Mend the value, or leave out the row."
+                f"Column {self._names[cell[1]]!r} holds {rows[cell]:g}. Beside that, its other "
+                "values cannot be told apart. Mend the value, or leave out its row."
             )
             if not np.isfinite(inputs).all():
                 raise InputError(message)
@@ -274,9 +273,11 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         with np.errstate(over="ignore", invalid="ignore"):
             logits = np.concatenate([self._network.logits(chunk, np.float64) for chunk in chunks])
         if len(lost := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
+            column = np.abs(rows[lost[0]]).argmax()
             raise InputError(
                 f"Row {lost[0]} of X is so far from the training rows that the model's outputs "
-                "overflow. Check its values and their units."
+                f"overflow. Check the value {rows[lost[0], column]:g} in column "
+                f"{self._names[column]!r}, and its unit."
             )
         return logits
 

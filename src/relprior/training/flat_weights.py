@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from relprior.network import Layer, Network
-from relprior.prior.norms import Norm
+from relprior.prior.penalty import Norm
 from relprior.prior.tied_readout import tied_weights
 from relprior.training.start import Descent
 
