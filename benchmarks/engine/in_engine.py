@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from relprior.training.engine.descent import Step, descend
 from relprior.training.engine.lanes import load
-from relprior.training.engine.layout import L1, L2, pack
+from relprior.training.engine.layout import L1, L2, STRENGTH, pack
 from relprior.training.start import start_of
 from relprior.training.trainers import train
 
@@ -29,4 +29,4 @@ def floor(job: Job) -> Trainer:
                 descend(state, row, gradient, norm, gradient, Step(adam, lr, lr, 1e-8))
 
     machine = pack(start_of(job.settings(), job.data.X_train, 2), job.settings(), 1)
-    return lambda: updates(machine.state, machine.strength, job.steps) or []
+    return lambda: updates(machine.state, machine.state[STRENGTH], job.steps) or []

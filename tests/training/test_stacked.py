@@ -35,7 +35,7 @@ def flat(networks):
 
 def assert_agree(jobs, dtype=np.float64, tolerance=1e-9):
     together = train_many(jobs, backend="torch", dtype=dtype)
-    for (settings, X, y, classes, checkpoints), ours in zip(jobs, together, strict=True):
+    for (settings, X, y, classes, checkpoints, _), ours in zip(jobs, together, strict=True):
         theirs = train(
             settings, X, y, classes=classes, checkpoints=checkpoints, backend="torch", dtype=dtype
         )

@@ -44,4 +44,14 @@ def l2_shrink(W: Tensor, D: Tensor, t: Tensor | float) -> None:
     W.lerp_(D, 2 * t / (1 + 2 * t))
 
 
+def group_shrink(W: Tensor, groups: Tensor, t: Tensor) -> None:
+    """Shorten each group of W's columns by t, in place, or set it to 0 if it is shorter.
+
+    W has shape (..., units, inputs), and `groups` and t have shape (..., inputs).
+    """
+    squares = W.square().sum(dim=-2)
+    length = torch.zeros_like(squares).scatter_add_(-1, groups, squares).gather(-1, groups).sqrt_()
+    W.mul_(torch.where(length > t, 1 - t / length, 0).unsqueeze(-2))
+
+
 NORMS = {"l1": NormFunctions(l1_size, l1_shrink), "l2": NormFunctions(l2_size, l2_shrink)}

@@ -19,13 +19,25 @@ class LayerPrior(NamedTuple):
     """The mean of a layer's weights and biases, the strength on each unit, and the norm.
 
     If `tied` is not 0, the layer's first `tied` inputs have the weights μ + δ of a tied readout,
-    and the prior is on δ alone.
+    and the prior is on δ alone. Under the norm "group", `groups` numbers the group of each input,
+    rising from 0, and there is a strength for each group.
     """
 
     default: Layer
     strength: NDArray[np.float64]
     norm: Norm
     tied: int = 0
+    groups: NDArray[np.intp] | None = None
+
+    def strength_by_weight(self) -> Layer:
+        """Return the strength on each weight and bias. Under "group", it is λ_g·√(size of W_g)."""
+        weight, bias = map(np.zeros_like, self.default)
+        if self.groups is not None:
+            weight[:] = (self.strength * np.sqrt(len(bias) * np.bincount(self.groups)))[self.groups]
+        else:
+            weight[:, : self.tied or None] = self.strength[:, None]
+            bias[:] = 0 if self.tied or self.norm == "decay" else self.strength
+        return Layer(weight, bias)
 
 
 def with_spare_units(

@@ -9,8 +9,15 @@ by the number of its terms. `nn/norms.py` computes these in PyTorch, and the eng
 
 from typing import Literal
 
-Norm = Literal["l1", "l2", "proximal"]
-"""How a prior pulls. "proximal" is L1 outside the loss: after each step of the optimiser, a weight
-moves by lr·λ toward its default and stops there, so that it can rest exactly on it."""
+Norm = Literal["l1", "l2", "proximal", "decay", "group"]
+"""How a prior pulls. The last three are outside the loss: they follow each step of the optimiser.
+
+    "proximal"   a weight moves by lr·λ toward its default and stops there, so it can rest on it
+    "decay"      W ← D + (W − D) / (1 + lr·λ)
+    "group"      W_g ← W_g·max(0, 1 − lr·λ_g·√(size of W_g) / ‖W_g‖)
+
+W_g holds all the weights that leave one group of the first layer's inputs. "decay" and "group"
+leave the biases free.
+"""
 
 REDUCTIONS = ("sum", "mean")

@@ -19,29 +19,34 @@ from relprior.training.start import Descent
 
 
 class Flat(NamedTuple):
-    """For each parameter: where it starts, and its prior's mean and strength."""
+    """For each parameter: where it starts, its prior's mean, and its strength under each norm."""
 
     weights: NDArray
     default: NDArray
-    strength: NDArray
-    norm: Norm | None  # All the priors of one network have one norm.
+    strength: dict[Norm, NDArray]
+    groups: NDArray[np.intp]  # The group of each input of the first layer.
 
 
 def flatten(run: Descent) -> Flat:
     """Lay out the start of a run."""
     (network, priors), tied = run.start, run.start.tied
-    defaults = [Layer(*map(np.zeros_like, layer)) for layer in network.layers]
-    strengths = [Layer(*map(np.zeros_like, layer)) for layer in network.layers]
-    for index, prior in enumerate(priors):
-        defaults[index] = prior.default
-        strengths[index].weight[:, : prior.tied or None] = prior.strength[:, None]
-        strengths[index].bias[:] = 0 if prior.tied else prior.strength
     shared = np.zeros(len(network.layers[1].bias) if tied else 0)
-    weights, mean, strength = (
-        np.concatenate([*(a.ravel() for layer in layers for a in layer), shared], dtype=run.X.dtype)
-        for layers in (network.layers, defaults, strengths)
-    )
-    return Flat(weights, mean, strength, priors[0].norm if priors else None)
+
+    def flat(given: dict[int, Layer]) -> NDArray:
+        """Join the layers that are given, by index, with zeros for the others."""
+        layers = (given.get(i, map(np.zeros_like, like)) for i, like in enumerate(network.layers))
+        arrays = [array.ravel() for layer in layers for array in layer]
+        return np.concatenate([*arrays, shared], dtype=network.dtype)
+
+    strength = {
+        norm: flat({i: p.strength_by_weight() for i, p in enumerate(priors) if p.norm == norm})
+        for norm in {prior.norm for prior in priors}
+    }
+    default = flat({index: prior.default for index, prior in enumerate(priors)})
+    groups = priors[0].groups if priors else None
+    if groups is None:
+        groups = np.zeros(network.layers[0].weight.shape[1], np.intp)
+    return Flat(flat(dict(enumerate(network.layers))), default, strength, groups)
 
 
 def layers_of(W: Tensor, like: Descent) -> list[tuple[Tensor, Tensor]]:

@@ -24,13 +24,13 @@ MAX_WEIGHTS = 100_000_000
 class Settings:
     """Everything but the data that decides how a training run ends.
 
-    `method` names a record of `prior/methods.py`. At strength 0 it has no prior of any kind. The
-    loss of a batch is its mean cross entropy, plus the prior. `truncate` lets a narrow layer take
-    the first rows of D, as the paper's grid requires.
+    `method` is a record of `prior/methods.py`, or its name. At strength 0 it has no prior of any
+    kind. The loss of a batch is its mean cross entropy, plus the prior. `truncate` lets a narrow
+    layer take the first rows of D, as the paper's grid requires.
     """
 
     relation: Relation
-    method: str
+    method: str | Method
     hidden: int
     depth: int = 1
     strength: float = 1.0
@@ -44,7 +44,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_relation(self.relation)
-        one_of("method", self.method, METHODS)
+        if not isinstance(self.method, Method):
+            one_of("method", self.method, METHODS)
         whole_number("hidden", self.hidden)
         whole_number("depth", self.depth, most=MAX_DEPTH)
         real_number("strength", self.strength)
@@ -61,6 +62,8 @@ class Settings:
     @property
     def definition(self) -> Method:
         """The method's record."""
+        if isinstance(self.method, Method):
+            return self.method
         return method_on(self.method, self.relation)
 
     @property

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from relprior.network import Network
-from relprior.nn.norms import NORMS
+from relprior.nn.norms import group_shrink, l1_shrink, l2_shrink
 from relprior.training import cancelling
 from relprior.training.flat_weights import flatten, layers_of, unflatten
 from relprior.training.reference import require_device
@@ -42,7 +42,7 @@ def train(runs: Sequence[Descent], device: str = "cpu") -> list[list[Network]]:
 def stacks(runs: Sequence[Descent]) -> Iterator[list[int]]:
     """Yield the indices of runs that take the same steps on the same shapes, and fit in memory."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    for index, (settings, start, X, _, checkpoints) in enumerate(runs):
+    for index, (settings, start, X, _, checkpoints, _) in enumerate(runs):
         network = start.network
         shapes = tuple(layer.weight.shape for layer in network.layers)
         steps = min(settings.batch_size, len(X)), settings.optimizer, checkpoints[-1]
@@ -64,10 +64,12 @@ def descend(stack: Sequence[Descent], device: str) -> Iterator[Tensor]:
     first, flats = stack[0], [flatten(run) for run in stack]
     W, D = placed([flat.weights for flat in flats]), placed([flat.default for flat in flats])
     strength = {
-        norm: placed([flat.strength * (flat.norm == norm) for flat in flats])
-        for norm in {flat.norm for flat in flats if flat.norm}
+        norm: placed([flat.strength.get(norm, np.zeros_like(flat.default)) for flat in flats])
+        for norm in {norm for flat in flats for norm in flat.strength}
     }
+    groups = placed([flat.groups for flat in flats])
     X, y = placed([_with_units(run) for run in stack]), placed([run.y for run in stack])
+    row_weights = placed([run.weights for run in stack])
     epochs = first.checkpoints[-1]
     rates = placed([run.settings.rates(0, epochs).astype(run.X.dtype) for run in stack])
     shufflers = [run.settings.shuffler() for run in stack]
@@ -77,16 +79,21 @@ def descend(stack: Sequence[Descent], device: str) -> Iterator[Tensor]:
     for lr in rates.split(1, dim=1):
         cancelling.check()
         order = placed([shuffler.permutation(len(first.y)) for shuffler in shufflers])
-        threshold = lr * strength["proximal"] if "proximal" in strength else None
+        t = {norm: lr * strength[norm] for norm in strength.keys() - {"l1", "l2"}}
         for batch in order.split(first.settings.batch_size, dim=1):
-            gradient = _gradient(W, X[networks, batch], y[networks, batch], first)
+            rows = networks, batch
+            gradient = _gradient(W, X[rows], y[rows], row_weights[rows], first)
             if "l1" in strength:
                 gradient.addcmul_(strength["l1"], (W - D).sign_())
             if "l2" in strength:
                 gradient.addcmul_(strength["l2"], W - D, value=2)
             W.addcmul_(lr, direction(gradient) if direction else gradient, value=-1)
-            if threshold is not None:
-                NORMS["l1"].shrink(W, D, threshold)
+            if "proximal" in t:
+                l1_shrink(W, D, t["proximal"])
+            if "decay" in t:
+                l2_shrink(W, D, t["decay"] / 2)
+            if "group" in t:
+                group_shrink(layers_of(W, first)[0][0], groups, t["group"][:, : groups.shape[1]])
         yield W
 
 
@@ -106,7 +113,7 @@ class _Adam:
 
 
 @torch.enable_grad()
-def _gradient(W: Tensor, X: Tensor, y: Tensor, like: Descent) -> Tensor:
+def _gradient(W: Tensor, X: Tensor, y: Tensor, row_weights: Tensor, like: Descent) -> Tensor:
     """Return the gradient of each network's mean cross entropy on its own batch."""
     W = W.detach().requires_grad_()
     activity, units = X.tensor_split([like.X.shape[1]], dim=2)
@@ -117,7 +124,8 @@ def _gradient(W: Tensor, X: Tensor, y: Tensor, like: Descent) -> Tensor:
             activity = torch.cat([activity, units], dim=2)
         # In this order, the weight's gradient comes out laid as the weight is.
         activity = torch.baddbmm(bias[:, :, None], weight, activity.mT).mT
-    loss = cross_entropy(activity.flatten(0, 1), y.flatten(), reduction="sum") / y.shape[1]
+    losses = cross_entropy(activity.flatten(0, 1), y.flatten(), reduction="none")
+    loss = (row_weights.flatten() * losses).sum() / y.shape[1]
     return torch.autograd.grad(loss, W)[0]
 
 
@@ -133,4 +141,4 @@ def _bytes(run: Descent) -> int:
     weights = sum(weight.size + bias.size for weight, bias in layers)
     activity = min(run.settings.batch_size, len(run.X)) * sum(sum(w.shape) for w, _ in layers)
     numbers = 12 * weights + 4 * activity + _with_units(run).size + run.checkpoints[-1]
-    return numbers * run.X.itemsize + 2 * run.y.nbytes
+    return numbers * run.X.itemsize + 2 * run.y.nbytes + run.weights.nbytes

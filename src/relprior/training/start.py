@@ -1,14 +1,17 @@
 """Where a run starts, and the prior on each of its layers: what every trainer is handed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from relprior.network import Network
 from relprior.prior.layer_prior import LayerPrior
 from relprior.training.settings import Settings
+
+Progress = Callable[[float], None]
+"""Called now and then with the share of the work that is done, from 0 to 1."""
 
 
 class Start(NamedTuple):
@@ -28,15 +31,16 @@ class Descent(NamedTuple):
 
     settings: Settings
     start: Start
-    X: NDArray
+    X: Any  # An array. The engine also takes `Rows`.
     y: NDArray
     checkpoints: Sequence[int]
+    weights: NDArray  # What each row's cross entropy is multiplied by.
 
 
-def start_of(settings: Settings, X: NDArray, classes: int) -> Start:
-    """Return the start of a run on rows X, in their dtype."""
-    network, priors = settings.initial_network(classes, X.dtype), settings.definition.priors
-    strength = settings.strength / settings.divisor
+def start_of(settings: Settings, X: Any, classes: int, dtype: DTypeLike | None = None) -> Start:
+    """Return the start of a run on rows X, in `dtype` or their own."""
+    network = settings.initial_network(classes, X.dtype if dtype is None else dtype)
+    priors, strength = settings.definition.priors, settings.strength / settings.divisor
     return Start(network, priors(network, strength, X) if priors and strength else ())
 
 

@@ -1,19 +1,21 @@
 """Training a network: checking the job, and choosing among the three trainers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from relprior.checks import one_of
 from relprior.errors import InputError
 from relprior.network import Layer, Network
 from relprior.training.forking import load_engine
+from relprior.training.rows import Rows, on_demand, take
 from relprior.training.settings import Settings
-from relprior.training.start import Descent, split_held, start_of
+from relprior.training.start import Descent, Progress, split_held, start_of
 
 BACKENDS = ("auto", "engine", "torch")
 
@@ -22,34 +24,42 @@ class Job(NamedTuple):
     """One training, as `train` takes it."""
 
     settings: Settings
-    X: ArrayLike
+    X: ArrayLike | Rows
     y: ArrayLike
     classes: int = 2
     checkpoints: Sequence[int] | None = None
+    weights: ArrayLike | None = None
 
 
 def train(
     settings: Settings,
-    X: ArrayLike,
+    X: ArrayLike | Rows,
     y: ArrayLike,
     *,
     classes: int = 2,
     checkpoints: Sequence[int] | None = None,
+    weights: ArrayLike | None = None,
+    progress: Progress | None = None,
     backend: str = "auto",
     device: str = "cpu",
     dtype: DTypeLike = np.float32,
 ) -> list[Network]:
     """Train on rows X with labels y in range(classes), and return a network for each checkpoint.
 
-    Checkpoints are ascending numbers of epochs; by default, just `settings.epochs`. Both backends
-    start from the same weights and see the rows in the same order.
+    Checkpoints are ascending numbers of epochs; by default, just `settings.epochs`. A row's weight
+    multiplies its cross entropy, and a batch's mean is still over its rows. Both backends start
+    from the same weights and see the rows in the same order. Only the engine reads `Rows` a chunk
+    at a time.
     """
-    held, runs = _prepare(Job(settings, X, y, classes, checkpoints), dtype)
-    if choose_backend(backend, device) == "engine":
-        return _after(held, (load_engine().train(*run) for run in runs))
-    from relprior.training import reference
+    in_engine = choose_backend(backend, device) == "engine"
+    held, runs = _prepare(Job(settings, X, y, classes, checkpoints, weights), dtype, in_engine)
+    if in_engine:
+        trainer = load_engine().train
+    else:
+        from relprior.training import reference
 
-    return _after(held, (reference.train(*run, device) for run in runs))
+        trainer = partial(reference.train, device=device)
+    return _after(held, map(trainer, runs, _shares(runs, progress)))
 
 
 def train_many(
@@ -60,14 +70,12 @@ def train_many(
     dtype: DTypeLike = np.float32,
 ) -> list[list[Network]]:
     """Return what `train` returns, for each job. PyTorch trains those of one shape as a stack."""
-    prepared = (_prepare(job, dtype) for job in jobs)
     if choose_backend(backend, device) == "engine":
-        return [
-            _after(held, (load_engine().train(*run) for run in runs)) for held, runs in prepared
-        ]
+        prepared = (_prepare(job, dtype, in_engine=True) for job in jobs)
+        return [_after(held, map(load_engine().train, runs)) for held, runs in prepared]
     from relprior.training import stacked
 
-    ready = list(prepared)
+    ready = [_prepare(job, dtype) for job in jobs]
     found = iter(stacked.train([run for _, runs in ready for run in runs], device))
     return [_after(held, islice(found, len(runs))) for held, runs in ready]
 
@@ -82,10 +90,12 @@ def choose_backend(backend: str, device: str) -> str:
     return "engine" if backend != "torch" and on_cpu else "torch"
 
 
-def _prepare(job: Job, dtype: DTypeLike) -> tuple[tuple[Layer, ...], list[Descent]]:
+def _prepare(
+    job: Job, dtype: DTypeLike, in_engine: bool = False
+) -> tuple[tuple[Layer, ...], list[Descent]]:
     """Check a job, and return its held layers and the runs that train the others."""
-    settings, X, y, classes, checkpoints = job
-    X, y = np.asarray(X, dtype), np.asarray(y, np.intp)
+    settings, classes, y = job.settings, job.classes, np.asarray(job.y, np.intp)
+    X: Any = job.X if on_demand(job.X) else np.asarray(job.X, dtype)
     # The engine checks no bounds, so a wrong shape must never reach it.
     if len(y) == 0 or y.ndim != 1 or X.shape != (len(y), settings.relation.in_features):
         raise InputError(
@@ -94,7 +104,10 @@ def _prepare(job: Job, dtype: DTypeLike) -> tuple[tuple[Layer, ...], list[Descen
         )
     if y.min() < 0 or y.max() >= classes:
         raise InputError(f"Labels must be from 0 to {classes - 1}, not {y.min()} to {y.max()}.")
-    start, checkpoints = start_of(settings, X, classes), checkpoints or [settings.epochs]
+    weights = _row_weights(job.weights, len(y), dtype)
+    if on_demand(X) and (settings.two_level or not in_engine):
+        X = take(X, np.arange(len(y)), dtype)
+    start, checkpoints = start_of(settings, X, classes, dtype), job.checkpoints or [settings.epochs]
     held: tuple[Layer, ...] = ()
     if settings.held:
         levels, start = split_held(start, settings.definition.levels)
@@ -102,9 +115,32 @@ def _prepare(job: Job, dtype: DTypeLike) -> tuple[tuple[Layer, ...], list[Descen
     # The rate depends on where the run ends, so each checkpoint is a run.
     if settings.definition.cools:
         return held, [
-            Descent(replace(settings, epochs=end), start, X, y, [end]) for end in checkpoints
+            Descent(replace(settings, epochs=end), start, X, y, [end], weights)
+            for end in checkpoints
         ]
-    return held, [Descent(settings, start, X, y, checkpoints)]
+    return held, [Descent(settings, start, X, y, checkpoints, weights)]
+
+
+def _row_weights(given: ArrayLike | None, rows: int, dtype: DTypeLike) -> NDArray:
+    weights = np.ones(rows, dtype) if given is None else np.array(given, dtype)
+    if weights.shape != (rows,):
+        raise InputError(f"Give a weight for each of the {rows} rows, not shape {weights.shape}.")
+    if len(wrong := weights[~(np.isfinite(weights) & (weights >= 0))]):
+        raise InputError(f"A row's weight must be finite and at least 0, not {wrong[0]}.")
+    return weights
+
+
+def _shares(runs: Sequence[Descent], progress: Progress | None) -> Iterator[Progress]:
+    """Yield for each run a callback that turns its own share done into the share of them all."""
+    before, total = 0, sum(run.checkpoints[-1] for run in runs)
+
+    def report(before: int, epochs: int, share: float) -> None:
+        if progress:
+            progress((before + share * epochs) / total)
+
+    for run in runs:
+        yield partial(report, before, run.checkpoints[-1])
+        before += run.checkpoints[-1]
 
 
 def _after(held: tuple[Layer, ...], runs: Iterable[Iterable[Network]]) -> list[Network]:

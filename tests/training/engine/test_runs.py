@@ -40,7 +40,8 @@ def test_decaying_weights_never_turn_denormal(adam):
     start = start_of(settings(strength=3), X, 2)
     machine = pack(start, settings(strength=3), 1)
     orders = np.tile(np.arange(750), (30, 1))
-    run_epochs(machine, pack_examples(start.network, X, y), orders, np.full(30, 0.01), adam)
+    examples = pack_examples(start.network, X, y, np.ones(len(y), X.dtype))
+    run_epochs(machine, examples, orders, np.full(30, 0.01), adam, 0)
     assert abs(machine.state[machine.state != 0]).min() >= np.finfo(np.float32).tiny
     assert np.float32(1e-38) / np.float32(100) > 0, "the process must still have its denormals"
 

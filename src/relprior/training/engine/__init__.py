@@ -3,38 +3,61 @@
 A run is serial and releases the GIL, so a thread pool spreads many runs over all the cores.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from relprior.network import Network
 from relprior.training import cancelling
 from relprior.training.engine.kernel import run_epochs
-from relprior.training.engine.layout import pack, pack_examples, unpack
-from relprior.training.settings import Settings
-from relprior.training.start import Start
+from relprior.training.engine.layout import Machine, pack, pack_examples, unpack
+from relprior.training.rows import on_demand, take
+from relprior.training.start import Descent, Progress
 
 _WORK_PER_CALL = 200_000_000
 """Weights times rows in one call of the kernel, during which Ctrl-C has to wait."""
+_CHUNK = 2**18
+"""About how many numbers of `Rows` are held at once: few enough to stay in the cache."""
 
 
-def train(
-    settings: Settings, start: Start, X: NDArray, y: NDArray, checkpoints: Sequence[int]
-) -> Iterator[Network]:
-    """Train from the weights of `start`, and yield the network after each checkpoint's epoch."""
-    examples = pack_examples(start.network, X, y)
-    machine = pack(start, settings, min(settings.batch_size, len(X)))
-    shuffler = settings.shuffler()
+def train(run: Descent, progress: Progress | None = None) -> Iterator[Network]:
+    """Train from the start of a run, and yield the network after each checkpoint's epoch."""
+    machine = pack(run.start, run.settings, min(run.settings.batch_size, len(run.X)))
+    cancelling.check()
+    for epochs in (_in_chunks if on_demand(run.X) else _in_epochs)(machine, run):
+        cancelling.check()
+        if progress:
+            progress(epochs / run.checkpoints[-1])
+        if epochs in run.checkpoints:
+            yield unpack(machine, run.start.network)
+
+
+def _in_epochs(machine: Machine, run: Descent) -> Iterator[float]:
+    """Train on an array. After each call of the kernel, yield how many epochs are done."""
+    settings, start, X, y, checkpoints, weights = run
+    examples, shuffler = pack_examples(start.network, X, y, weights), settings.shuffler()
     epochs_per_call = max(1, _WORK_PER_CALL // (machine.state[0].size * len(X)))
     done = 0
     for checkpoint in checkpoints:
         while done < checkpoint:
-            cancelling.check()
             epochs = min(epochs_per_call, checkpoint - done)
             orders = np.tile(np.arange(len(X)), (epochs, 1))
             shuffler.permuted(orders, axis=1, out=orders)
             rates = settings.rates(done, done + epochs)
-            run_epochs(machine, examples, orders, rates, settings.optimizer == "adam")
+            run_epochs(machine, examples, orders, rates, settings.optimizer == "adam", 0)
             done += epochs
-        yield unpack(machine, start.network)
+            yield done
+
+
+def _in_chunks(machine: Machine, run: Descent) -> Iterator[float]:
+    """Do the same on `Rows`, with one call for each chunk of whole batches."""
+    settings, (network, _), X, y, checkpoints, weights = run
+    shuffler, adam, batch = settings.shuffler(), settings.optimizer == "adam", settings.batch_size
+    size = batch * max(1, _CHUNK // (batch * X.shape[1]))
+    for epoch in range(checkpoints[-1]):
+        order, rate = shuffler.permutation(len(X)), settings.rates(epoch, epoch + 1)
+        for first in range(0, len(X), size):
+            rows = order[first : first + size]
+            examples = pack_examples(network, take(X, rows, network.dtype), y[rows], weights[rows])
+            run_epochs(machine, examples, np.arange(len(rows))[None], rate, adam, first // batch)
+            yield epoch + (first + len(rows)) / len(X)

@@ -13,22 +13,24 @@ from relprior.training.engine.lanes import (
     multiply_add,
     sqrt,
     store,
+    total,
     with_sign,
     zero_unless_above,
     zeros,
 )
 from relprior.training.engine.layout import (
     BLOCKS,
+    DECAY,
     DEFAULT,
     L1,
     L2,
     MOMENTUM,
     NO_PRIOR,
     NORM,
-    PRIOR_ROWS,
     PROXIMAL,
     ROWS,
     START,
+    STRENGTH,
     VARIANCE,
     WEIGHT,
     Machine,
@@ -71,20 +73,38 @@ def next_step(machine: Machine, adam: bool, lr: float) -> Step:
 def update(machine: Machine, layer: int, batch: int, step: Step) -> None:
     """Update one layer from the activity and delta of a batch."""
     start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
-    norm, prior_rows = machine.layers[layer, NORM], machine.layers[layer, PRIOR_ROWS]
+    norm = machine.layers[layer, NORM]
     by_row, by_lane = machine.activity[layer], machine.delta[layer]
     if layer == len(machine.layers) - 1:
         by_row, by_lane = by_lane, by_row
     for block in range(machine.layers[layer, BLOCKS]):
         first, lane = start + block * rows, block * LANES
-        strength = load(machine.strength, (layer, lane))
         if batch > 1:
             multiply(machine.gradient, by_row[:batch, :rows].T, by_lane[:, lane:])
         vector = load(by_lane, (0, lane))
         for row in range(rows):
             gradient = load(machine.gradient, (row, 0)) if batch > 1 else by_row[0, row] * vector
-            prior = norm if row < prior_rows else NO_PRIOR
-            descend(machine.state, first + row, gradient, prior, strength, step)
+            strength = load(machine.state, (STRENGTH, first + row, 0))
+            descend(machine.state, first + row, gradient, norm, strength, step)
+
+
+@inlined
+def shrink_groups(machine: Machine, lr: float) -> None:
+    """Take the group lasso's proximal step on the first layer."""
+    state, rows = machine.state, machine.layers[0, ROWS]
+    end = machine.layers[0, BLOCKS] * rows
+    for group in range(len(machine.groups) - 1):
+        low, high = machine.groups[group], machine.groups[group + 1]
+        squares = zeros(state)
+        for first in range(0, end, rows):
+            for row in range(first + low, first + high):
+                weight = load(state, (WEIGHT, row, 0))
+                squares = multiply_add(weight, weight, squares)
+        length, t = math.sqrt(total(squares)), lr * state[STRENGTH, low, 0]
+        kept = 1 - t / length if length > t else 0.0
+        for first in range(0, end, rows):
+            for row in range(first + low, first + high):
+                store(state, (WEIGHT, row, 0), kept * load(state, (WEIGHT, row, 0)))
 
 
 @inlined
@@ -118,7 +138,7 @@ def _first_layer(machine: Machine, x: NDArray, next_x: NDArray, norm: int, step:
     rows, state = machine.layers[0, ROWS], machine.state
     for block in range(machine.layers[0, BLOCKS]):
         first, lane = block * rows, block * LANES
-        strength, delta = load(machine.strength, (0, lane)), load(machine.delta, (0, 0, lane))
+        strength, delta = load(state, (STRENGTH, first, 0)), load(machine.delta, (0, 0, lane))
         z = other = zeros(state)  # Two sums take turns, so that neither waits for its last term.
         for row in range(rows):
             weight = descend(state, first + row, x[row] * delta, norm, strength, step)
@@ -159,5 +179,9 @@ def descend(state: NDArray, row: int, gradient: Any, norm: int, strength: Any, s
         default = load(state, (DEFAULT, row, 0))
         excess = magnitude(weight - default) - step.lr * strength
         weight = default + zero_unless_above(with_sign(excess, weight - default), excess, 0)
+    elif norm == DECAY:
+        default = load(state, (DEFAULT, row, 0))
+        offset = (weight - default) / multiply_add(step.lr, strength, 1)
+        weight = default + zero_unless_above(offset, magnitude(offset), NEGLIGIBLE)
     store(state, (WEIGHT, row, 0), weight)
     return weight

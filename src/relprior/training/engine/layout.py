@@ -16,18 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.network import Layer, Network
-from relprior.prior.layer_prior import LayerPrior
 from relprior.prior.tied_readout import TIED_GAIN, tied_weights
 from relprior.training.engine.lanes import LANES
 from relprior.training.settings import Settings
 from relprior.training.start import Start
 
 # The planes of Machine.state.
-WEIGHT, DEFAULT, MOMENTUM, VARIANCE = range(4)
+WEIGHT, DEFAULT, MOMENTUM, VARIANCE, STRENGTH = range(5)
 # The columns of Machine.layers.
-START, BLOCKS, ROWS, NORM, PRIOR_ROWS = range(5)
-NO_PRIOR, L1, L2, PROXIMAL = range(4)
-_NORMS = {"l1": L1, "l2": L2, "proximal": PROXIMAL}
+START, BLOCKS, ROWS, NORM = range(4)
+NO_PRIOR, L1, L2, PROXIMAL, DECAY, GROUP = range(6)
+_NORMS = {"l1": L1, "l2": L2, "proximal": PROXIMAL, "decay": DECAY, "group": GROUP}
 
 
 class Machine(NamedTuple):
@@ -35,7 +34,7 @@ class Machine(NamedTuple):
 
     state: NDArray  # (plane, row, LANES): every block of every layer, one after another
     layers: NDArray  # (layer, column): where each layer lies in `state`, and its prior
-    strength: NDArray  # (layer, lane): the prior's strength
+    groups: NDArray  # (group + 1,): the first input of each group, and then the end; or empty
     activity: NDArray  # (layer, example, input): what each layer reads
     delta: NDArray  # (layer, example, unit): the loss's gradient at each layer's output
     gradient: NDArray  # (row, LANES): the gradient of one block
@@ -49,16 +48,19 @@ class Examples(NamedTuple):
     inputs: NDArray  # (example, input): what the first layer reads
     fused: NDArray  # (example, DR unit): Mid Fusion's units, or no columns
     labels: NDArray  # (example,)
+    weights: NDArray  # (example,)
 
 
-def pack_examples(network: Network, X: NDArray, y: NDArray) -> Examples:
+def pack_examples(network: Network, X: NDArray, y: NDArray, weights: NDArray) -> Examples:
     """Lay out the training rows for `network`."""
     X = np.asarray(X, dtype=network.dtype)
     nothing = X[:, :0]
     units = network.relation.differences(X) if network.fusion else nothing
     early, mid = (units, nothing) if network.fusion == "early" else (nothing, units)
     inputs = np.concatenate([X, np.ones((len(X), 1), X.dtype), early], axis=1)
-    return Examples(np.ascontiguousarray(inputs), np.array(mid, order="C"), np.array(y, np.intp))
+    return Examples(
+        np.ascontiguousarray(inputs), np.array(mid, order="C"), np.array(y, np.intp), weights
+    )
 
 
 def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
@@ -66,19 +68,18 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
     network = _with_pool(start.network, start.tied)
     blocks = [_to_blocks(network, index, layer) for index, layer in enumerate(network.layers)]
     sizes = [array.shape[0] * array.shape[1] for array in blocks]
-    layers = np.zeros((len(blocks), 5), np.intp)
+    layers = np.zeros((len(blocks), 4), np.intp)
     layers[:, START] = np.cumsum([0, *sizes[:-1]])
     layers[:, [BLOCKS, ROWS]] = [array.shape[:2] for array in blocks]
-    layers[:, PRIOR_ROWS] = layers[:, ROWS]
     width = _padded(max(layers[:, BLOCKS].max() * LANES, layers[:, ROWS].max()))
 
     def allocate(*shape: int) -> NDArray:
         return _aligned_zeros(shape, network.dtype)
 
     machine = Machine(
-        state=allocate(4, sum(sizes), LANES),
+        state=allocate(5, sum(sizes), LANES),
         layers=layers,
-        strength=allocate(len(blocks), width),
+        groups=_group_edges(start),
         activity=allocate(len(blocks), batch_size, width),
         delta=allocate(len(blocks), batch_size, width),
         gradient=allocate(width, LANES),
@@ -90,11 +91,9 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
         machine.activity[index, :, _bias_position(network, index)] = 1
     for index, prior in enumerate(start.priors):
         machine.layers[index, NORM] = _NORMS[prior.norm]
-        if prior.tied:
-            _tie(machine, network, prior)
-        else:
-            _view(machine, DEFAULT, index)[:] = _to_blocks(network, index, prior.default)
-            machine.strength[index, : len(prior.strength)] = prior.strength
+        for plane, layer in (DEFAULT, prior.default), (STRENGTH, prior.strength_by_weight()):
+            _view(machine, plane, index)[:] = _to_blocks(network, index, layer)
+    machine.pool[: start.tied] = TIED_GAIN
     return machine
 
 
@@ -115,14 +114,10 @@ def unpack(machine: Machine, like: Network) -> Network:
     return replace(like, layers=tuple(layers))
 
 
-def _tie(machine: Machine, network: Network, prior: LayerPrior) -> None:
-    """Pool the tied units, and give the second layer's deviations their prior at 0."""
-    tied, strength = prior.tied, prior.strength[0]
-    machine.pool[:tied] = TIED_GAIN
-    if _is_readout(network, 1):
-        machine.strength[1, :tied] = strength
-    else:
-        machine.strength[1], machine.layers[1, PRIOR_ROWS] = strength, tied
+def _group_edges(start: Start) -> NDArray[np.intp]:
+    if not start.priors or (groups := start.priors[0].groups) is None:
+        return np.zeros(0, np.intp)
+    return np.cumsum([0, *np.bincount(groups)], dtype=np.intp)
 
 
 def _with_pool(network: Network, tied: int) -> Network:
@@ -140,7 +135,7 @@ def _to_blocks(network: Network, index: int, layer: Layer) -> NDArray:
     readout = _is_readout(network, index)
     shape = (units, _padded(inputs)) if readout else (_padded(units), inputs)
     matrix = np.zeros(shape, network.dtype)
-    matrix[:units, positions] = layer.weight
+    matrix[:units, positions[: layer.weight.shape[1]]] = layer.weight  # A prior has no μ.
     matrix[:units, bias] = layer.bias
     matrix = matrix if readout else matrix.T
     return matrix.reshape(len(matrix), -1, LANES).transpose(1, 0, 2)

@@ -74,15 +74,15 @@ def fill_pool(machine: Machine, example: int) -> None:
 
 
 @inlined
-def readout_error(machine: Machine, example: int, label: int, batch: int) -> None:
-    """Set the readout's delta to (softmax(logits) − onehot(label)) / batch."""
+def readout_error(machine: Machine, example: int, label: int, weight: float, batch: int) -> None:
+    """Set the readout's delta to weight·(softmax(logits) − onehot(label)) / batch."""
     short_loops()
     layer = len(machine.layers) - 1
     error, classes = machine.delta[layer, example], machine.layers[layer, ROWS]
     for c in range(classes):
         error[c] = _row_product(machine, layer, c, machine.activity[layer, example])
     if classes == 2:  # One exponential and one division, where every step waits for them.
-        value = 1 / (batch * (1 + math.exp(error[label] - error[1 - label])))
+        value = weight / (batch * (1 + math.exp(error[label] - error[1 - label])))
         value = 0 if value < NEGLIGIBLE else value
         error[label], error[1 - label] = -value, value
         return
@@ -94,7 +94,7 @@ def readout_error(machine: Machine, example: int, label: int, batch: int) -> Non
         error[c] = math.exp(error[c] - largest)
         partition += error[c]
     for c in range(classes):
-        value = (error[c] / partition - (c == label)) / batch
+        value = weight * (error[c] / partition - (c == label)) / batch
         error[c] = 0 if abs(value) < NEGLIGIBLE else value
 
 
