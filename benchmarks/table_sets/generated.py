@@ -7,6 +7,7 @@ a true comparison. No gap is left at a boundary: amounts differ by a cent, and d
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -193,3 +194,15 @@ def generate(
     labels = formula(*terms).astype(int)
     table[TARGET] = draw.rng.permutation(labels) if random_labels else labels
     return Generated(split_of(table.iloc[:rows], table.iloc[rows:], TARGET), truth, name)
+
+
+def ranked_first(truth: dict[str, tuple[str, ...]], found: list[tuple[str, ...]]) -> bool:
+    """Whether a ranking names every true set of columns before it names any distractor.
+
+    A comparison within a true set, such as one pair of four counted columns, is neither.
+    """
+    true_sets = {frozenset(columns) for columns in truth.values()}
+    leading = takewhile(
+        lambda columns: any(map(columns.issubset, true_sets)), map(frozenset, found)
+    )
+    return true_sets <= set(leading)
