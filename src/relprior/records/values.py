@@ -8,10 +8,11 @@ from itertools import product
 import polars as pl
 
 from relprior.errors import RelpriorWarning
-from relprior.records.dates import Order, serial_date, spelled_date, time_of_day
+from relprior.records.dates import serial_date, spelled_date, time_of_day
 from relprior.records.kinds import GAPS, Column, Kind, parsed_numbers
 from relprior.records.text import plain
 from relprior.tables import numbers
+from relprior.tables.dates import Order
 from relprior.tables.table import quoted
 
 _FEWEST_RESTORED = 3

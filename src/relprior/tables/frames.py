@@ -24,7 +24,7 @@ def as_table(frame: Frame | Table, source: str) -> Table:
         return frame
     if isinstance(frame, pl.DataFrame):
         columns = [column.alias("") for column in frame]  # Polars takes ^a$ for a pattern.
-    elif _is_pandas(frame):
+    elif is_pandas(frame):
         frame = _with_index(frame)
         columns = [_from_pandas(column) for _, column in frame.items()]
     else:
@@ -39,7 +39,7 @@ def as_table(frame: Frame | Table, source: str) -> Table:
 
 def as_frame(columns: dict[str, Any], like: Frame | Table) -> Frame:
     """Return arrays, and series from `gathered`, as a frame of the same kind as `like`."""
-    return sys.modules["pandas"].DataFrame(columns) if _is_pandas(like) else pl.DataFrame(columns)
+    return sys.modules["pandas"].DataFrame(columns) if is_pandas(like) else pl.DataFrame(columns)
 
 
 def gathered(frame: Frame | Table, column: int, rows: NDArray[np.integer]) -> Any:
@@ -71,7 +71,9 @@ def spelled(column: pl.Series) -> pl.Series:
     if kind == pl.Binary:
         return pl.Series(_spelled_bytes([value or b"" for value in column]), dtype=pl.String)
     if kind.is_nested() or kind == pl.Duration:
-        return pl.Series(["" if v is None else _text(v) for v in column.to_list()], dtype=pl.String)
+        return pl.Series(
+            ["" if v is None else spelled_value(v) for v in column.to_list()], dtype=pl.String
+        )
     return column.cast(pl.String)
 
 
@@ -102,7 +104,8 @@ def _spelled_bytes(values: list[bytes]) -> list[str]:
     return [value.decode("utf-8", "backslashreplace") for value in values]
 
 
-def _is_pandas(frame: object) -> bool:
+def is_pandas(frame: object) -> bool:
+    """Say whether `frame` is a pandas DataFrame, without importing pandas."""
     return isinstance(frame, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
@@ -118,11 +121,12 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy())
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
     return pl.Series(
-        [None if missing else _text(value) for value, missing in pairs], dtype=pl.String
+        [None if missing else spelled_value(value) for value, missing in pairs], dtype=pl.String
     )
 
 
-def _text(value: object) -> str:
+def spelled_value(value: object) -> str:
+    """Return one Python value as text."""
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     if isinstance(value, str):

@@ -14,8 +14,8 @@ Mark = Literal["point", "comma"]
 MARKS: tuple[Mark, ...] = ("point", "comma")
 
 # The truth values of spreadsheets in their commonest languages.
-_TRUE = "true|yes|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина"
-_FALSE = "false|no|falsch|faux|falso|onwaar|falskt|fałsz|ложь"
+TRUE = "true|yes|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина"
+FALSE = "false|no|falsch|faux|falso|onwaar|falskt|fałsz|ложь"
 _CURRENCY = r"(?:us|r|a|c)?\p{Sc}|usd|eur|gbp|chf|kr\.?|zł"
 _SIGNS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
@@ -55,13 +55,18 @@ def _readings(table: Table, column: int) -> dict[Mark, pl.Series]:
     whole = {mark: values for mark, values in readings.items() if not values.has_nulls()}
     if not whole:
         raise _bad_cell(table, column, readings)
+    check_currency(cells, f"{table.origin.source}, column {table.names[column]!r}")
+    return whole
+
+
+def check_currency(cells: pl.Series, column: str) -> None:
+    """Refuse amounts in several currencies. `column` is their place, for the message."""
     currencies = cells.str.to_lowercase().str.extract(f"({_CURRENCY})").drop_nulls()
     if currencies.n_unique() > 1:
         raise InputError(
-            f"{table.origin.source}, column {table.names[column]!r} mixes the currencies "
+            f"{column} mixes the currencies "
             f"{' and '.join(currencies.unique(maintain_order=True))}. Convert them to one."
         )
-    return whole
 
 
 def _plain_readings(cells: pl.Series) -> dict[Mark, pl.Series]:
@@ -125,8 +130,8 @@ def parse(cells: pl.Series, mark: Mark) -> pl.Series:
         text.str.replace_all(r"\p{No}", "?")
         .str.normalize("NFKC")
         .str.to_lowercase()
-        .str.replace(f"^(?:{_TRUE})$", "1")
-        .str.replace(f"^(?:{_FALSE})$", "0")
+        .str.replace(f"^(?:{TRUE})$", "1")
+        .str.replace(f"^(?:{FALSE})$", "0")
         # Two ways to keep a number as text in a spreadsheet: '12 and ="12".
         .str.replace(r"""^'(.*)$|^="(.*)"$""", "${1}${2}")
         .str.replace_all("[−–‐]", "-")

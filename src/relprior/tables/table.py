@@ -10,7 +10,8 @@ import polars as pl
 
 from relprior.errors import InputError
 
-_UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__")
+PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def data_columns(table: Table) -> list[int]:
     return [
         i
         for i, name in enumerate(table.names)
-        if not _UNNAMED.fullmatch(folded(name)) and (table.columns[i] != "").any()
+        if not UNNAMED.fullmatch(folded(name)) and (table.columns[i] != "").any()
     ]
 
 
@@ -107,8 +108,7 @@ def squeezed(name: str) -> str:
 
 def trimmed(cells: pl.DataFrame) -> pl.DataFrame:
     """Strip the padding from cells of text, and make missing ones empty."""
-    padding = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
-    return cells.select(pl.all().str.strip_chars(padding).fill_null(""))
+    return cells.select(pl.all().str.strip_chars(PADDING).fill_null(""))
 
 
 def quoted(cell: str) -> str:
