@@ -19,7 +19,16 @@ if TYPE_CHECKING:
     from relprior.nn.prior import detach, set_strength
     from relprior.proof import Verdict
     from relprior.records.matcher import RecordMatcher
-    from relprior.relations import Relation, compare, equality, permutation, reversal, slots
+    from relprior.relations import (
+        Relation,
+        compare,
+        equality,
+        linear,
+        order,
+        permutation,
+        reversal,
+        slots,
+    )
     from relprior.study import sweep
     from relprior.tables.pairing import compared_columns
 
@@ -41,8 +50,10 @@ __all__ = [
     "detach",
     "equality",
     "fit_words",
+    "linear",
     "load",
     "nn",
+    "order",
     "parameter_groups",
     "penalty",
     "permutation",
@@ -70,7 +81,16 @@ _HOMES = {
     "nn.prior": ("detach", "set_strength"),
     "proof": ("Verdict",),
     "records.matcher": ("RecordMatcher",),
-    "relations": ("Relation", "compare", "equality", "permutation", "reversal", "slots"),
+    "relations": (
+        "Relation",
+        "compare",
+        "equality",
+        "linear",
+        "order",
+        "permutation",
+        "reversal",
+        "slots",
+    ),
     "study": ("sweep",),
     "tables.pairing": ("compared_columns",),
 }

@@ -25,7 +25,8 @@ class Network:
     """Linear layers with a ReLU after each but the last, which is the readout.
 
     Under a fusion, the DR units of `relation` are appended to the input ("early") or to the
-    first hidden layer ("mid"). A scaling, if there is one, comes before everything else.
+    first hidden layer ("mid"). A scaling, if there is one, comes before everything else,
+    so `relation` is in the scaled inputs.
     """
 
     layers: tuple[Layer, ...]

@@ -1,7 +1,6 @@
 """A fitted classifier's state, to and from the content of a model file."""
 
 import os
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
 from relprior.network import Layer, Network
-from relprior.relations import Relation, compare, require_width
+from relprior.relations import Relation, is_equality, require_width
+from relprior.relations.description import describe_relation, read_relation
 from relprior.relations.scaling import Scaling
 from relprior.storage.model_file import MAX_BYTES, ModelFile, read_model, reported_as_damage
 
@@ -22,6 +22,7 @@ class ClassifierState(NamedTuple):
     """All that a fitted classifier knows."""
 
     parameters: dict[str, Any]
+    relation: Relation  # In the raw columns. The network's is in the scaled ones.
     network: Network
     classes: NDArray
     positive: int  # An index into `classes`.
@@ -52,7 +53,7 @@ def encode(state: ClassifierState) -> ModelFile:
         arrays |= {f"{index}.weight": layer.weight, f"{index}.bias": layer.bias}
     description = {
         "parameters": {name: _plain(value) for name, value in state.parameters.items()},
-        "relation": _plain(network.relation),
+        "relation": _plain(state.relation),
         "fusion": network.fusion,
         "layers": len(network.layers),
         "classes": _encode_classes(state.classes),
@@ -61,7 +62,10 @@ def encode(state: ClassifierState) -> ModelFile:
         "strength": state.strength,
         "reliance": state.reliance,
     }
-    return ModelFile(KIND, description, arrays)
+    if is_equality(state.relation):
+        return ModelFile(KIND, description, arrays)
+    description["scaled_relation"] = _plain(network.relation)
+    return ModelFile(KIND, description, arrays, version=2)
 
 
 def decode(model: ModelFile) -> ClassifierState:
@@ -72,7 +76,14 @@ def decode(model: ModelFile) -> ClassifierState:
         for index in range(whole_number("layers", description["layers"], least=2))
     )
     scaling = Scaling(arrays["shift"], arrays["scale"]) if "shift" in arrays else None
-    network = Network(layers, _relation(description["relation"]), description["fusion"], scaling)
+    relation = read_relation(description["relation"])
+    scaled = relation if is_equality(relation) else read_relation(description["scaled_relation"])
+    if any(
+        getattr(scaled, same) != getattr(relation, same)
+        for same in ("left", "right", "in_features", "matches")
+    ):
+        raise ValueError("its scaled relation does not fit its relation")
+    network = Network(layers, scaled, description["fusion"], scaling)
     classes = _decode_classes(**description["classes"])
     _require_consistent(network, len(classes))
 
@@ -81,13 +92,15 @@ def decode(model: ModelFile) -> ClassifierState:
         raise ValueError("its column names do not fit its relation")
     parameters = dict(description["parameters"])
     if parameters["relation"] is not None:
-        parameters["relation"] = _relation(parameters["relation"])
+        parameters["relation"] = read_relation(parameters["relation"])
     positive = whole_number("positive", description["positive"], least=0, most=len(classes) - 1)
     strength = real_number("strength", description["strength"])
     if strength:
         require_width(network.relation, len(layers[0].bias))
     reliance = real_number("reliance", description["reliance"], most=1) if strength else None
-    return ClassifierState(parameters, network, classes, positive, columns, strength, reliance)
+    return ClassifierState(
+        parameters, relation, network, classes, positive, columns, strength, reliance
+    )
 
 
 def _require_consistent(network: Network, classes: int) -> None:
@@ -113,20 +126,12 @@ def _require_consistent(network: Network, classes: int) -> None:
 def _plain(value: Any) -> Any:
     """Return a parameter as JSON can hold it. A live random generator is not kept."""
     if isinstance(value, Relation):
-        return {name: list(x) if isinstance(x, tuple) else x for name, x in vars(value).items()}
+        return describe_relation(value)
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None
     return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def _relation(fields: dict[str, Any]) -> Relation:
-    relation = compare(fields["left"], fields["right"], fields["in_features"])
-    matches = tuple(whole_number("a match's size", size) for size in fields.get("matches", ()))
-    if matches and sum(matches) != relation.comparisons:
-        raise ValueError("its match units do not fit its relation")
-    return replace(relation, name=str(fields["name"]), matches=matches)
 
 
 def _encode_classes(classes: NDArray) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from relprior.errors import MissingExtraError, RelpriorError
 from relprior.models.classifier_file import ClassifierState
 from relprior.network import Network
+from relprior.relations import Relation, is_equality
 from relprior.storage.atomic import atomic_write
 
 try:
@@ -49,7 +50,10 @@ def _input_type(network: Network) -> np.dtype:
     """Return float32, unless that would round away the differences between raw values."""
     if network.scaling is not None:
         shift, scale = network.scaling
-        if ((abs(shift) > 1e3 * scale) | (scale < 1e-30) | (scale > 1e30)).any():
+        # Beyond equality, D magnifies a form's small misses, and rounding with them.
+        relation = network.relation
+        gain = 1 if is_equality(relation) else abs(relation.default_matrix()).max(axis=0)
+        if ((abs(shift) * gain > 1e3 * scale) | (scale < 1e-30) | (scale > 1e30)).any():
             return np.dtype(np.float64)
     return np.dtype(np.float32)
 
@@ -69,6 +73,15 @@ def _graph(network: Network, dtype: np.dtype) -> onnx.GraphProto:
         nodes.append(helper.make_node(operator, list(map(named, inputs)), [out], **attributes))
         return out
 
+    def differences(x: str, relation: Relation) -> str:
+        if is_equality(relation):
+            sides = relation.left, relation.right
+            u, v = (apply("Gather", x, np.array(side, np.int64), axis=1) for side in sides)
+            return apply("Abs", apply("Sub", u, v))
+        D, b = relation.default_matrix(), relation.default_bias()
+        units = (apply("Relu", apply("Gemm", x, D[i::2], b[i::2], transB=1)) for i in (0, 1))
+        return apply("Add", *units)
+
     x = "features"
     if network.scaling is not None:
         x = apply("Sub", apply("Cast", x, to=onnx.TensorProto.DOUBLE), network.scaling.shift)
@@ -78,9 +91,7 @@ def _graph(network: Network, dtype: np.dtype) -> onnx.GraphProto:
         if index > 0:
             activity = apply("Relu", activity)
         if index == network.fused_layer:
-            sides = network.relation.left, network.relation.right
-            u, v = (apply("Gather", x, np.array(side, np.int64), axis=1) for side in sides)
-            activity = apply("Concat", activity, apply("Abs", apply("Sub", u, v)), axis=1)
+            activity = apply("Concat", activity, differences(x, network.relation), axis=1)
         last = index == len(network.layers) - 1
         activity = apply("Gemm", activity, *layer, transB=1, out="logits" if last else "")
     apply("Softmax", activity, axis=1, out="probabilities")
@@ -98,7 +109,7 @@ def _graph(network: Network, dtype: np.dtype) -> onnx.GraphProto:
 def _require_same_logits(content: bytes, network: Network, dtype: np.dtype) -> None:
     relation = network.relation
     X: NDArray = np.random.default_rng(0).integers(2, size=(CHECKED_ROWS, relation.in_features))
-    X[::2] = X[::2][:, relation.groups()]  # On every other row, the relation holds.
+    X[::2] = X[::2][:, relation.groups()]  # On every other row, its equalities hold.
     if network.scaling is not None:
         X = X * network.scaling.scale + network.scaling.shift
     X = X.astype(dtype)

@@ -24,8 +24,8 @@ from relprior.network import Network
 from relprior.prior.layer_prior import SPARE_UNITS
 from relprior.prior.match_units import warn_unless_repeated
 from relprior.prior.methods import WITH_PRIOR, method_on
-from relprior.relations import Relation, compare, equality, require_relation
-from relprior.relations.scaling import Scaling, dwarfing_cell, fit_scaling
+from relprior.relations import Relation, compare, equality, is_equality, require_relation
+from relprior.relations.scaling import Scaling, dwarfing_cell, fit_scaling, scaled_relation
 from relprior.storage.model_file import write_model
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
@@ -112,17 +112,21 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         """Train on rows X with labels y of any kind."""
         if self.__sklearn_is_fitted__():  # If this fit fails, an earlier one must not answer.
             del self._network
-        rows, y = validate_data(self, X, y, dtype=np.float64, ensure_min_features=2)
+        # The relation is judged on the rows as given, since their type says how they are rounded.
+        given, y = validate_data(self, X, y, dtype=(np.float64, np.float32), ensure_min_features=2)
+        rows = given.astype(np.float64, copy=False)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError(
                 f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes."
             )
-        relation = _resolve_relation(self.relation, rows)
+        relation = _resolve_relation(self.relation, given)
         settings = self._settings(relation, len(rows))
         scaling = fit_scaling(rows, relation)
         inputs = self._scaled(rows, scaling) if scaling else rows
+        scaled = scaled_relation(relation, given, scaling, settings.definition.largest_weight)
+        settings = replace(settings, relation=scaled)
 
         def trained(settings: Settings, X: NDArray, y: NDArray) -> Network:
             count = len(classes)
@@ -139,7 +143,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             )
         self._network: Network = replace(network, scaling=scaling)
         self.classes_ = classes
-        self.positive_ = classes[_positive_class(relation, rows, labels)]
+        self.positive_ = classes[_positive_class(relation, given, labels)]
         self.relation_ = relation
         self.strength_ = float(settings.strength) if settings.definition.priors else 0.0
         self.reliance_ = reliance(self._network, rows) if self.strength_ else None
@@ -147,7 +151,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def deviation_(self) -> NDArray | None:
-        """W − D for the first layer, of shape (hidden, features); None without a prior."""
+        """W − D in the scaled inputs, of shape (hidden, features); None without a prior."""
         check_is_fitted(self)
         return deviation(self._network) if self.strength_ else None
 
@@ -216,6 +220,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         columns = getattr(self, "feature_names_in_", None)
         return classifier_file.ClassifierState(
             parameters=self.get_params(deep=False),
+            relation=self.relation_,
             network=self._network,
             classes=self.classes_,
             positive=self._positive_index,
@@ -230,7 +235,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         self._network = state.network
         self.classes_ = state.classes
         self.positive_ = state.classes[state.positive]
-        self.relation_ = state.network.relation
+        self.relation_ = state.relation
         self.strength_, self.reliance_ = state.strength, state.reliance
         self.n_features_in_ = self.relation_.in_features
         if state.columns is not None:
@@ -297,10 +302,11 @@ def _resolve_relation(given: Relation | None, X: NDArray) -> Relation:
     if relation.matches:
         warn_unless_repeated(relation, X, stacklevel=3)
     elif not relation.holds(X).any():
+        broken = "equality" if is_equality(relation) else "a relation"
         _warn(
             f"{relation} holds on no training row. Check that it pairs the right columns, and that "
             "they are in the same units: scaling each column by itself, as StandardScaler does, "
-            "breaks equality. The classifier scales its own inputs."
+            f"breaks {broken}. The classifier scales its own inputs."
         )
     return relation
 
@@ -317,7 +323,7 @@ def _positive_class(relation: Relation, X: NDArray, labels: NDArray) -> int:
     holds, counts = relation.holds(X), np.bincount(labels)
     if holds.any() and not holds.all():
         return int(np.argmax(np.bincount(labels, holds) - counts * holds.mean()))
-    distance = np.bincount(labels, relation.differences(X).sum(axis=1)) / counts
+    distance = np.bincount(labels, relation.differences(X.astype(float)).sum(axis=1)) / counts
     return int(np.lexsort((-counts, distance))[0])
 
 

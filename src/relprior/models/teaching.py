@@ -11,6 +11,7 @@ from relprior.errors import InputError
 from relprior.models.relational_classifier import RelationalClassifier, seed_of
 from relprior.models.verification import verify
 from relprior.proof import Verdict
+from relprior.proof.verifier import require_provable
 from relprior.relations import Relation, require_relation
 
 
@@ -46,6 +47,7 @@ def teach(
     max_labels = whole_number("max_labels", max_labels, least=2)
     known = classifier.relation or getattr(classifier, "relation_", None)
     relation = require_relation(known if relation is None else relation)
+    require_provable(relation)
     seed = seed_of(classifier.random_state)
     pupil = clone(classifier).set_params(
         relation=classifier.relation or relation, random_state=seed

@@ -52,6 +52,7 @@ def verify(
     relation = None if relation is None else require_relation(relation)
     if isinstance(model, str | os.PathLike):
         state = read_classifier(model)
+        relation = relation or state.relation
         index = state.positive if positive is None else _index(state.classes, positive)
         return _verify_classifier(state.network, state.classes, index, timeout, relation)
     if _is_a(model, "relprior.models.relational_classifier", "RelationalClassifier"):
@@ -69,10 +70,10 @@ def _verify_classifier(
     classes: NDArray,
     positive: int,
     timeout: float,
-    relation: Relation | None = None,
+    relation: Relation,
 ) -> Verdict:
     """Return the verdict on a classifier's network, run in float64 as `predict` runs it."""
-    if relation and relation.in_features != network.relation.in_features:
+    if relation.in_features != network.relation.in_features:
         raise InputError(
             f"{relation} reads {relation.in_features} features, but the classifier reads "
             f"{network.relation.in_features}. Use a relation of the classifier's size."
@@ -86,6 +87,7 @@ def _verify_fitted(model: Any, relation: Relation | None, timeout: float, positi
     if not model.__sklearn_is_fitted__():
         raise InputError("The classifier is not fitted yet. Call fit, then verify it.")
     index = _index(model.classes_, model.positive_ if positive is None else positive)
+    relation = relation or model.relation_
     return _verify_classifier(model._network, model.classes_, index, timeout, relation)
 
 

@@ -10,7 +10,7 @@ from torch import nn
 
 from relprior.errors import InputError
 from relprior.nn.wiring import Wiring
-from relprior.relations import Relation
+from relprior.relations import Relation, require_equality
 
 
 def wire_attention(layer: nn.MultiheadAttention, relation: Relation) -> dict[str, Wiring]:
@@ -19,6 +19,9 @@ def wire_attention(layer: nn.MultiheadAttention, relation: Relation) -> dict[str
     The sum is over the head's comparisons (i, j). Each takes one of its dimensions, so a head that
     is too small for all of them takes the next head_dim, going round the relation.
     """
+    require_equality(
+        relation, "Attention, whose score is a dot product,", "Attach it to a Linear layer."
+    )
     size = layer.embed_dim
     in_query, in_key = _features(layer, relation)
     per_head = min(relation.comparisons, layer.head_dim)

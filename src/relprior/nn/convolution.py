@@ -6,7 +6,7 @@ from torch import nn
 
 from relprior.errors import InputError
 from relprior.nn.wiring import Wiring, weight_and_bias
-from relprior.relations import Relation
+from relprior.relations import Relation, forms_of
 
 
 def wire_convolution(layer: nn.Conv1d, relation: Relation) -> dict[str, Wiring]:
@@ -24,15 +24,8 @@ def wire_convolution(layer: nn.Conv1d, relation: Relation) -> dict[str, Wiring]:
             f"window's size{example}."
         )
     reads, writes = channels // layer.groups, layer.out_channels // layer.groups
-    item, channel = np.divmod([relation.left, relation.right], channels)
-    group, local = np.divmod(channel, reads)
-    if (apart := group[0] != group[1]).any():
-        first, second = channel[:, apart.argmax()]
-        raise InputError(
-            f"{relation} compares channel {first} with channel {second}, but with "
-            f"groups={layer.groups} no unit reads both. Use groups=1."
-        )
-    needed = 2 * np.bincount(group[0])
+    group = np.array([_group(layer, relation, form.positions) for form in forms_of(relation)])
+    needed = 2 * np.bincount(group)
     if needed.max() > writes:
         grouped = f" and as many in each of {layer.groups} groups" if layer.groups > 1 else ""
         raise InputError(
@@ -40,11 +33,23 @@ def wire_convolution(layer: nn.Conv1d, relation: Relation) -> dict[str, Wiring]:
             f"comparison{grouped}, but the layer has {layer.out_channels}. "
             "Widen the layer, or compare fewer positions."
         )
+    D = relation.default_matrix().reshape(-1, size, layer.groups, reads)
     kernel = np.zeros((layer.out_channels, reads, size), np.float32)
+    bias, default_bias = np.zeros(layer.out_channels, np.float32), relation.default_bias()
     for g in np.unique(group):
-        (mine,) = np.nonzero(group[0] == g)
-        rows = g * writes + 2 * np.arange(len(mine))
-        kernel[rows, local[0, mine], item[0, mine]] = 1
-        kernel[rows, local[1, mine], item[1, mine]] = -1
-        kernel[rows + 1] -= kernel[rows]
-    return weight_and_bias(layer, torch.from_numpy(kernel), torch.tensor(kernel.any(axis=(1, 2))))
+        mine, rows = group.repeat(2) == g, g * writes + np.arange(needed[g])
+        kernel[rows], bias[rows] = D[mine, :, g].swapaxes(1, 2), default_bias[mine]
+    return weight_and_bias(layer, *map(torch.from_numpy, (kernel, bias, kernel.any(axis=(1, 2)))))
+
+
+def _group(layer: nn.Conv1d, relation: Relation, positions: tuple[int, ...]) -> int:
+    """Return the group of channels that reads all the positions of one comparison."""
+    first, *others = (position % layer.in_channels for position in positions)
+    reads = layer.in_channels // layer.groups
+    for other in others:
+        if other // reads != first // reads:
+            raise InputError(
+                f"{relation} compares channel {first} with channel {other}, but with "
+                f"groups={layer.groups} no unit reads both. Use groups=1."
+            )
+    return first // reads

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from relprior.errors import InputError
-from relprior.relations import Relation, require_relation
+from relprior.relations import Relation, is_equality, require_relation
 
 
 class DRUnits(nn.Module):
     """Differentiator-rectifier units: |x[left[i]] − x[right[i]]| for each comparison i.
 
-    Maps (..., in_features) to (..., comparisons), and has no parameters.
+    Beyond equality they are the relation's `differences`. Maps (..., in_features) to
+    (..., comparisons), and has no parameters.
     """
 
     def __init__(self, relation: Relation) -> None:
@@ -27,20 +28,30 @@ class DRUnits(nn.Module):
                 f"{self._name} reads {self.in_features} features, but the input has "
                 f"{x.shape[-1]}. Use a relation of the input's size."
             )
+        if self.D.numel():
+            x = x if x.is_floating_point() else x.float()
+            units = nn.functional.linear(x, self.D.to(x), self.b.to(x)).relu()
+            return units[..., 0::2] + units[..., 1::2]
         left, right = self.left.to(x.device), self.right.to(x.device)
         return (x.index_select(-1, left) - x.index_select(-1, right)).abs()
 
     def _read_relation(self, device: torch.device) -> None:
         """Copy what `forward` needs into attributes that TorchScript can read.
 
-        The positions are not buffers, which `to_empty` erases and `AveragedModel` averages.
+        These tensors are not buffers, which `to_empty` erases and `AveragedModel` averages.
         """
         self._name, self.in_features = repr(self.relation), self.relation.in_features
-        sides = self.relation.left, self.relation.right
+        relation, device = self.relation, torch.device("cpu") if device.type == "meta" else device
+        # Equality needs no matrix: picking out its two sides is exact, and quicker.
+        dense = (
+            ((), ())
+            if is_equality(relation)
+            else (relation.default_matrix(), relation.default_bias())
+        )
         with torch.inference_mode(False):
-            self.left, self.right = (
-                torch.tensor(side, device="cpu" if device.type == "meta" else device)
-                for side in sides
+            self.left, self.right, self.D, self.b = (
+                torch.tensor(values, device=device)
+                for values in (relation.left, relation.right, *dense)
             )
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
@@ -50,7 +61,7 @@ class DRUnits(nn.Module):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if "left" in self._buffers:  # Pickles of version 0.1 hold the positions as buffers.
+        if "D" not in state:  # A pickle of version 0.1, which may hold the positions as buffers.
             device = self.left.device
             del self.left, self.right
             self._read_relation(device)

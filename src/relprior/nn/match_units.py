@@ -64,9 +64,8 @@ class MatchUnits(SelfInitialising):
 
     def _defaults(self) -> list[tuple[nn.Linear, Layer]]:
         """Return each of the two layers, with the default of its units that are not spare."""
-        D = self.relation.default_matrix()
         return [
-            (self.comparisons, Layer(D, np.zeros(len(D)))),
+            (self.comparisons, Layer(self.relation.default_matrix(), self.relation.default_bias())),
             (self.matches, match_units.default_layer(self.relation, self.reach)),
         ]
 

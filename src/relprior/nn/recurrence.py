@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from relprior.errors import InputError
 from relprior.nn.wiring import Wiring, weight_and_bias
-from relprior.relations import Relation
+from relprior.relations import Relation, forms_of
 
 # tanh(z) + tanh(−z) is 0, but tanh(z − 2) + tanh(−z − 2) grows with |z|.
 TANH_BIAS = -2.0
@@ -29,17 +29,22 @@ def wire_recurrence(layer: nn.RNN | nn.RNNCell, relation: Relation) -> dict[str,
             "The layer has tanh and no bias, so the two units of a comparison would cancel. "
             'Build it with bias=True or with nonlinearity="relu".'
         )
+    if tanh and any(form.margin for form in forms_of(relation)):
+        raise InputError(
+            f"{relation} needs units that are 0 over a range of inputs, and tanh is nowhere flat. "
+            'Build the layer with nonlinearity="relu".'
+        )
     W, comparing = _default(relation, n, hidden, tanh)
+    bias = torch.zeros(hidden)
+    bias[comparing] += torch.from_numpy(relation.default_bias()) + tanh * TANH_BIAS
     wired = W.any(dim=1)
     directions = [""] if isinstance(layer, nn.RNNCell) else ["_l0"]
     if isinstance(layer, nn.RNN) and layer.bidirectional:
         directions.append("_l0_reverse")
     wirings: dict[str, Wiring] = {}
     for direction in directions:
-        wirings |= weight_and_bias(layer, W[:, :n], wired, f"_ih{direction}")
-        wirings |= weight_and_bias(layer, W[:, n:], wired, f"_hh{direction}")
-        if tanh:
-            wirings[f"bias_ih{direction}"].default[comparing] = TANH_BIAS
+        wirings |= weight_and_bias(layer, W[:, :n], bias, wired, f"_ih{direction}")
+        wirings |= weight_and_bias(layer, W[:, n:], torch.zeros(hidden), wired, f"_hh{direction}")
     return wirings
 
 
@@ -64,15 +69,15 @@ def _default(relation: Relation, n: int, hidden: int, tanh: bool) -> tuple[Tenso
         value[n:, n:][memory, twins] = -1
         W[twins] -= value[memory]
     W[memory] += gain * value[memory]
-    difference = value[list(relation.left)] - value[list(relation.right)]
-    W[comparing[0::2]] += difference
-    W[comparing[1::2]] -= difference
+    D = torch.from_numpy(relation.default_matrix()).to(value.dtype)
+    W[comparing] += D[:, : len(value)] @ value[: relation.in_features]
     return W, comparing
 
 
 def _memory(relation: Relation, n: int, hidden: int, copies: int) -> list[int]:
     """Return the units that carry an input to the positions that the relation reads."""
-    furthest = {position % n: position for position in sorted({*relation.left, *relation.right})}
+    read = {position for form in forms_of(relation) for position in form.positions}
+    furthest = {position % n: position for position in sorted(read)}
     remembering = copies * sum(position // n for position in furthest.values())
     needed = max(remembering + 2 * relation.comparisons, max(furthest.values()) - n + 1)
     if hidden >= needed:

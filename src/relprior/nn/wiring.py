@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
+
+from relprior.errors import InputError
 
 
 class Wiring(NamedTuple):
@@ -15,10 +16,15 @@ class Wiring(NamedTuple):
 
 
 def weight_and_bias(
-    layer: nn.Module, default: Tensor, wired: Tensor, suffix: str = ""
+    layer: nn.Module, weight: Tensor, bias: Tensor, wired: Tensor, suffix: str = ""
 ) -> dict[str, Wiring]:
-    """Return the wirings, by name, of a weight at `default` and of its bias, if any, at 0."""
-    wirings = {f"weight{suffix}": Wiring(default, wired, ~wired)}
+    """Return the wirings, by name, of a weight and its bias. A bias of 0 may be absent."""
+    wirings = {f"weight{suffix}": Wiring(weight, wired, ~wired)}
     if getattr(layer, f"bias{suffix}", None) is not None:
-        wirings[f"bias{suffix}"] = Wiring(torch.zeros(len(default)), wired, ~wired)
+        wirings[f"bias{suffix}"] = Wiring(bias, wired, ~wired)
+    elif bias.any():
+        raise InputError(
+            f"The relation has a tolerance, an order or an offset, which is a bias, but this "
+            f"{type(layer).__name__} has none. Build it with bias=True."
+        )
     return wirings

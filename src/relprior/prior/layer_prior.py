@@ -52,5 +52,5 @@ def with_spare_units(
 
 def first_layer(network: Network) -> Layer:
     """Return the comparison units at D, or as many of them as the first layer has room for."""
-    D = network.relation.default_matrix()[: len(network.layers[0].bias)]
-    return Layer(D, np.zeros(len(D)))
+    relation, units = network.relation, len(network.layers[0].bias)
+    return Layer(relation.default_matrix()[:units], relation.default_bias()[:units])

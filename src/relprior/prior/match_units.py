@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from relprior.errors import RelpriorWarning
 from relprior.network import Layer
-from relprior.relations import Relation, distances, sizes
+from relprior.relations import Relation, distances, forms_of, sizes
 
 _VALUES_SAMPLED = 4_000_000
 _FLOOR = 0.02
@@ -31,13 +31,17 @@ def default_layer(relation: Relation, reach: ArrayLike) -> Layer:
 def estimate_reach(relation: Relation, X: NDArray) -> NDArray[np.float64]:
     """Return each match unit's reach: halfway from the farthest repeat to the nearest other pair.
 
-    It needs no labels. Pairs of one width are pooled, since they compare items of one kind.
+    It needs no labels. Pairs of one width are pooled, since they compare items of one kind. A
+    match unit that asks for anything but equality stands alone.
     """
     lengths, found = sizes(relation), _sampled_distances(relation, X)
+    equal = [form.kind == "equal" for form in forms_of(relation)]
+    pooled = np.logical_and.reduceat(equal, np.cumsum(lengths) - lengths)
+    pools = np.where(pooled, lengths, -np.arange(len(lengths)))
     reach = np.empty(len(lengths))
-    for length in np.unique(lengths):
-        ascending = np.sort(found[:, lengths == length], axis=None)
-        reach[lengths == length] = _boundary(ascending, length)
+    for pool in np.unique(pools):
+        members = pools == pool
+        reach[members] = _boundary(np.sort(found[:, members], axis=None), lengths[members][0])
     return reach
 
 

@@ -52,6 +52,9 @@ class Method:
     cools: bool = False
     """Whether the learning rate falls toward 0 over the second half of the epochs. At a constant
     rate, the noise of the last batches would leave weights off their defaults."""
+    largest_weight: float = 1e5
+    """The most that a weight of D may be, on standardised inputs. At 1e5, float32's rounding is a
+    hundredth of a near miss. Weights that start at random have to travel to D, and need it near."""
     on_items: Method | None = None
     """The method that takes this one's place on a relation among items."""
 
@@ -110,8 +113,8 @@ METHODS = {
     "standard": Method("Standard"),
     "early-fusion": Method("Early Fusion", fusion="early"),
     "mid-fusion": Method("Mid Fusion", fusion="mid"),
-    "erbp-l1": Method("ERBP L1", partial(_erbp, "l1"), _PENALTIES),
-    "erbp-l2": Method("ERBP L2", partial(_erbp, "l2"), _PENALTIES),
+    "erbp-l1": Method("ERBP L1", partial(_erbp, "l1"), _PENALTIES, largest_weight=1),
+    "erbp-l2": Method("ERBP L2", partial(_erbp, "l2"), _PENALTIES, largest_weight=1),
     "tied": Method(
         "Tied",
         _tied,

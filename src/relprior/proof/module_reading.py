@@ -17,6 +17,7 @@ from relprior.nn.conversion import Rescale
 from relprior.nn.fusion import EarlyFusion, MidFusion
 from relprior.nn.tied import TiedReadout
 from relprior.proof.module_vetting import vetted_layers
+from relprior.proof.verifier import require_provable
 from relprior.relations import Relation
 from relprior.relations.scaling import Scaling
 
@@ -98,6 +99,7 @@ class _Stack:
             self._connect(name, len(layer.shift))
         elif isinstance(layer, EarlyFusion | MidFusion):
             self.fusion, self.fused = "early", layer.units.relation
+            require_provable(self.fused)
             self._connect(name, self.fused.in_features)
             if isinstance(layer, MidFusion):
                 self._add_linear(name, layer.layer)

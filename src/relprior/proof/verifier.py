@@ -15,7 +15,7 @@ from relprior.proof.rounding import Envelope, enclose, fold_scaling
 from relprior.proof.search import Landscape, suspects
 from relprior.proof.unfolding import unfold
 from relprior.proof.verdict import Stage, Status, Verdict
-from relprior.relations import Relation
+from relprior.relations import Relation, require_equality
 
 # An input within rounding rules out a proof. Only so many batches are tried as counterexamples.
 MOST_DOUBTS = 64
@@ -36,15 +36,22 @@ def prove(
     A tie is a wrong answer, and a lone output is set against 0. `model` maps rows to the outputs
     of the real model that `network` describes: it alone decides what is a counterexample.
     """
-    attempt = _Attempt(
-        network, positive, relation or network.relation, model or network.logits, Deadline(timeout)
-    )
+    relation = relation or network.relation
+    require_provable(relation)
+    if network.fusion:
+        require_provable(network.relation)
+    attempt = _Attempt(network, positive, relation, model or network.logits, Deadline(timeout))
     try:
         with np.errstate(all="ignore"):
             return attempt.decide()
     except OutOfTime:
         reason = f"Neither a proof nor a mistake was found within the timeout of {timeout:g} s."
         return attempt.verdict("unknown", reason)
+
+
+def require_provable(relation: Relation) -> None:
+    """Refuse a relation beyond equality, whose regions and DR units are not those of a proof."""
+    require_equality(relation, "A proof on zeros and ones", "Test the model on held-out rows.")
 
 
 @dataclass

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from relprior.relations.forms import Form
+
 
 def default_matrix(
     left: Sequence[int], right: Sequence[int], in_features: int, hidden: int
@@ -19,3 +21,21 @@ def default_matrix(
     D[rows, left] = D[rows + 1, right] = 1
     D[rows, right] = D[rows + 1, left] = -1
     return D
+
+
+def matrix_of_forms(forms: Sequence[Form], in_features: int, hidden: int) -> NDArray[np.float32]:
+    """Return D for comparisons of any kind: the weights of each one's two units, then zeros."""
+    D = np.zeros((hidden, in_features), dtype=np.float32)
+    for i, form in enumerate(forms):
+        for row, (sign, _) in enumerate(form.units, start=2 * i):
+            D[row, form.positions] = sign * np.array(form.weights)
+    return D
+
+
+def bias_of_forms(forms: Sequence[Form], hidden: int) -> NDArray[np.float32]:
+    """Return the biases that go with D: those of each form's two units, then zeros."""
+    bias = np.zeros(hidden, dtype=np.float32)
+    bias[: 2 * len(forms)] += [
+        sign * form.offset + shift for form in forms for sign, shift in form.units
+    ]
+    return bias

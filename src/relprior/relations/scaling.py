@@ -1,13 +1,16 @@
-"""Standardising features without breaking the equalities between them."""
+"""Standardising features without breaking the relation between them."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from relprior.relations import Relation, distances
+from relprior.relations import Relation, distances, forms_of, from_forms, is_equality
+from relprior.relations.forms import Form
 
 _VALUES_SAMPLED = 4_000_000
+_NEAR_MISS = 0.1
+"""A miss at this quantile counts as 1, so that the units tell even a near miss from a hit."""
 
 
 class Scaling(NamedTuple):
@@ -49,6 +52,39 @@ def fit_scaling(X: NDArray, relation: Relation) -> Scaling | None:
         # A feature that the few items of training happen to share may tell later ones apart.
         scale[constant] = np.median(scale[~constant])
     return Scaling(np.where(binary, 0, mean * size), scale)
+
+
+def scaled_relation(
+    relation: Relation, X: NDArray, scaling: Scaling | None, largest_weight: float
+) -> Relation:
+    """Return the relation that holds on the scaled rows just where `relation` holds on X.
+
+    Equalities stay as they are, since their columns are scaled alike. Any other form is rewritten
+    in the scaled inputs, and measured in its own near misses rather than in its columns' spread:
+    a total of millions may be wrong by 1. No weight exceeds `largest_weight`.
+    """
+    if is_equality(relation):
+        return relation
+    scaling = scaling or Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    forms = (
+        form if form.kind == "equal" else _scaled_form(form, X, scaling, largest_weight)
+        for form in forms_of(relation)
+    )
+    return from_forms(forms, relation.in_features, f"scaled({relation})", relation.matches)
+
+
+def _scaled_form(form: Form, X: NDArray, scaling: Scaling, largest_weight: float) -> Form:
+    if form.kind == "less":
+        gaps = abs(form.value(X))
+        form = form._replace(margin=float(gaps[gaps > 0].min(initial=form.margin)))
+    weights = form.weights * scaling.scale[list(form.positions)]
+    offset, size = float(form.value(scaling.shift)), abs(weights).max()
+    misses = form.difference(X)[~form.holds(X)]
+    miss = np.quantile(misses, _NEAR_MISS) if len(misses) else size
+    unit = float(max(miss, size / largest_weight))
+    return form._replace(
+        weights=tuple((weights / unit).tolist()), offset=offset / unit, margin=form.margin / unit
+    )
 
 
 def dwarfing_cell(X: NDArray, scaling: Scaling) -> tuple[int, int] | None:

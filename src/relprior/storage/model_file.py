@@ -17,7 +17,8 @@ from safetensors.numpy import save
 from relprior.errors import InputError
 from relprior.storage.atomic import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest format. Version 2 adds relations beyond equality."""
 MAX_BYTES = 1 << 30
 
 MATCHER_KIND = "matcher"
@@ -26,18 +27,22 @@ _KEY = "relprior"
 
 
 class ModelFile(NamedTuple):
-    """What a model file holds. `kind` names the object that saved it."""
+    """What a model file holds. `kind` names the object that saved it.
+
+    `version` is the oldest format that can hold it, so that older releases read all that they can.
+    """
 
     kind: str
     description: dict[str, Any]
     arrays: dict[str, NDArray]
+    version: int = 1
 
 
 def write_model(path: str | os.PathLike[str], model: ModelFile) -> None:
     """Write a model file, atomically."""
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     header = {
-        "format_version": FORMAT_VERSION,
+        "format_version": model.version,
         "kind": model.kind,
         "description": model.description,
         "sha256": _checksum(model),
@@ -66,7 +71,7 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
             )
         _require_unicode(header)
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        model = ModelFile(header["kind"], header["description"], arrays)
+        model = ModelFile(header["kind"], header["description"], arrays, header["format_version"])
         if _checksum(model) != header["sha256"]:
             raise ValueError("its checksum does not match its content")
     return model

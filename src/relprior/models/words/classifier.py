@@ -55,7 +55,7 @@ class WordClassifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and `relprior predict` read."""
-        _, description, arrays = classifier_file.encode(self._classifier._state())
+        _, description, arrays, _ = classifier_file.encode(self._classifier._state())
         words = {
             "scheme": SCHEME,
             "columns": list(self.columns),
