@@ -121,6 +121,15 @@ def test_each_method_is_the_same_on_both_trainers_in_a_file_in_torch_and_in_onnx
     np.testing.assert_allclose(in_onnx, expected, atol=1e-3)
 
 
+def test_onnx_keeps_the_small_misses_of_large_totals(tmp_path):
+    X, y, X_test, y_test = split(invoices)
+    large = np.array([1e9, 0, 1e9])
+    fitted(TOTAL, X + large, y, strength=30).save_onnx(tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    (logits,) = session.run(["logits"], {"features": X_test + large})
+    assert np.mean(logits.argmax(axis=1) == y_test) > 0.99
+
+
 def test_only_a_file_that_needs_format_2_has_it(tmp_path):
     for relation, expected in [(rp.equality(1), 1), (rp.order([0], [1], 2), 2)]:
         fitted(relation, [[0, 0], [0, 1]], [0, 1], epochs=1).save(tmp_path / "model")

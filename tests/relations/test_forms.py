@@ -93,3 +93,10 @@ def test_a_relation_is_named_by_the_call_that_makes_it():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(rp.InputError, match=message):
         call()
+
+
+def test_a_relation_pickled_without_forms_is_an_equality():
+    old = object.__new__(rp.Relation)
+    vars(old).update(left=(0,), right=(2,), in_features=3, name="old", matches=())
+    assert old == rp.compare([0], [2], 3)
+    assert (old + BEFORE).holds([[1, 2, 1], [1, 2, 3]]).tolist() == [True, False]

@@ -9,8 +9,9 @@ from relprior.relations import Relation, distances, forms_of, from_forms, is_equ
 from relprior.relations.forms import Form
 
 _VALUES_SAMPLED = 4_000_000
-_NEAR_MISS = 0.1
-"""A miss at this quantile counts as 1, so that the units tell even a near miss from a hit."""
+_NEAR_MISS = 0.02
+"""A miss at this quantile counts as 1, so that the units tell even a near miss from a hit.
+The very least would let one stray row set the scale."""
 
 
 class Scaling(NamedTuple):
