@@ -36,10 +36,11 @@ def wire_convolution(layer: nn.Conv1d, relation: Relation) -> dict[str, Wiring]:
     D = relation.default_matrix().reshape(-1, size, layer.groups, reads)
     kernel = np.zeros((layer.out_channels, reads, size), np.float32)
     bias, default_bias = np.zeros(layer.out_channels, np.float32), relation.default_bias()
-    for g in np.unique(group):
+    for g in np.unique(group).tolist():
         mine, rows = group.repeat(2) == g, g * writes + np.arange(needed[g])
         kernel[rows], bias[rows] = D[mine, :, g].swapaxes(1, 2), default_bias[mine]
-    return weight_and_bias(layer, *map(torch.from_numpy, (kernel, bias, kernel.any(axis=(1, 2)))))
+    wired = torch.tensor(kernel.any(axis=(1, 2)))
+    return weight_and_bias(layer, torch.from_numpy(kernel), torch.from_numpy(bias), wired)
 
 
 def _group(layer: nn.Conv1d, relation: Relation, positions: tuple[int, ...]) -> int:
