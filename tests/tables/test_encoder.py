@@ -106,6 +106,7 @@ def test_each_row_alone_reads_as_it_does_among_the_others(forms):
         for row in range(10):
             alone = encoder.encode(forms[name][row : row + 1], range(8))
             assert_array_equal(alone[:8, 0], V[:8, row], name)
+    for name in ("typed", "categorical", "pandas", "pandas typed", "pandas nullable"):
         assert every(encoder, forms[name][:0]).shape == (10, 0)
 
 

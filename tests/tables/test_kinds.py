@@ -61,6 +61,11 @@ def test_whole_numbers_too_long_for_a_float_stay_apart(frame, rows):
     assert len(np.unique(V)) == rows
 
 
+def test_a_sparse_column_is_read_like_a_dense_one():
+    _, V = Encoder.fit(pd.DataFrame({"a": pd.arrays.SparseArray([0, 3, 0])}))
+    assert V.tolist() == [[0, 3, 0]]
+
+
 def test_ids_are_told_by_name_or_by_counting_the_rows():
     rows = np.arange(12)
     columns, _ = fitted(userId=rows % 3, n=rows + 1, year=rows + 2000, **{"Unnamed: 0": rows * 2})

@@ -1,5 +1,6 @@
 """The cells of one column: an array where they have a type, and otherwise `Text`."""
 
+import datetime
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +62,8 @@ def from_polars(column: pl.Series) -> Cells:
     kind = column.dtype
     if kind.is_float() or kind in (pl.Date, pl.Datetime, pl.Duration):
         return column.to_numpy()
+    if kind == pl.Object:
+        return from_numpy(column.to_numpy())
     if kind == pl.Time:
         return column.to_physical().cast(pl.Duration("ns")).to_numpy()
     if kind.is_integer() or kind.is_decimal():
@@ -84,15 +87,18 @@ def from_pandas(column: Any) -> Cells:
     kind, array = column.dtype, column.array
     if isinstance(kind, np.dtype) and kind.kind != "O":
         return from_numpy(column.to_numpy())
+    if hasattr(array, "to_dense"):
+        return from_numpy(array.to_dense())
     if kind.name == "category":
-        codes = array.codes.astype(np.intp)
-        rows, index = _used(codes + 1)
-        values = [None if code < 0 else kind.categories[code] for code in codes[rows]]
-        return Text(_spelled(values), index, declared=True)
+        rows, index = _used(array.codes.astype(np.intp) + 1)
+        return Text(_spelled(array.take(rows).tolist()), index, declared=True)
     if kind.kind in "Mm":
-        return column.to_numpy(f"{kind.kind}8[us]", na_value=np.dtype(f"{kind.kind}8").type("NaT"))
+        filled = ~array.isna()
+        moments = np.full(len(array), "NaT", dtype=f"{kind.kind}8[us]")
+        moments[filled] = array[filled].to_numpy(moments.dtype)
+        return moments
     if kind.kind == "b":
-        return _truths(array.to_numpy(np.uint8, na_value=2))
+        return _truths(np.where(array.isna(), 2, array.to_numpy(bool, na_value=False)))
     if kind.kind in "iuf":
         values = array.to_numpy(kind.numpy_dtype if kind.kind == "f" else float, na_value=np.nan)
         if kind.kind == "f" or not (np.abs(values) >= LONG).any():
@@ -120,6 +126,9 @@ def from_numpy(column: NDArray[Any]) -> Cells:
         types <= {int, float, type(None)} and not any(v and abs(v) >= LONG for v in values)
     ):
         return np.array(values, dtype=np.float64)
+    if len(values) > FEW and types <= {str, float, datetime.date, type(None)}:
+        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        return Text(_spelled(list(codes)), np.fromiter(map(codes.get, values), np.intp))
     return Text(_spelled(values))
 
 

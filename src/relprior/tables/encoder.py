@@ -15,6 +15,7 @@ from relprior.errors import InputError
 from relprior.tables import categories, kinds, quantities
 from relprior.tables.cells import FEW, Text, any_match, as_text
 from relprior.tables.dates import ORDERS
+from relprior.tables.families import relatives
 from relprior.tables.inputs import Inputs, as_inputs
 from relprior.tables.kinds import QUANTITIES, Column, Kind
 from relprior.tables.numbers import MARKS, Mark
@@ -186,22 +187,11 @@ def _check_table(inputs: Inputs) -> None:
 
 def _join_families(columns: list[Column], keyed: _Keyed, V: Floats) -> None:
     """Make codes of whole numbers that another column holds as codes, so that they compare."""
-    whole = [
-        i
-        for i, column in enumerate(columns)
-        if column.kind == "number" and not (V[i, :FEW] % 1 > 0).any()
-    ]
-    # Evenly spaced rows are evidence enough.
-    rows = slice(None, None, V.shape[1] // 20_000 + 1)
-    for j in list(keyed):
-        if not (whole and (digits := kinds.digit_codes(keyed[j][0]))):
-            continue
-        codes, lengths = digits
-        for i in [i for i in whole if kinds.are_same_codes(V[i, rows], codes[rows], lengths)]:
-            whole.remove(i)
-            text = as_text(V[i])
-            column, keys = kinds.coded_column(columns[i].name, text, columns[j].width)
-            columns[i], keyed[i] = replace(column, is_id=columns[i].is_id), (text, keys)
+    numbers = [i for i, column in enumerate(columns) if column.kind == "number"]
+    for i, j in relatives(V, numbers, {j: text for j, (text, _) in keyed.items()}).items():
+        text = as_text(V[i])
+        column, keys = kinds.coded_column(columns[i].name, text, columns[j].width)
+        columns[i], keyed[i] = replace(column, is_id=columns[i].is_id), (text, keys)
 
 
 def _date(days: float) -> datetime.date:

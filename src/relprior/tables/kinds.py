@@ -103,33 +103,10 @@ def coded_column(name: str, text: Text, width: int = 0) -> tuple[Column, pl.Seri
             kind, values = "category", tuple(commonest.sort("key")["cell"])
     if kind is None:
         # A name or an address is at most this long; a remark is mostly longer.
-        long = cells["key"].str.contains(r"(?: .*){3}|.{41}")
+        spelling = cells["key"].str
+        long = (spelling.len_chars() > 40) | spelling.contains(" [^ ]+ [^ ]+ ")
         kind = "text" if 2 * cells["rows"].filter(long).sum() > filled else "code"
     return Column(name, kind, _named_as_id(name), None, values, real, truths, width), keys
-
-
-def digit_codes(text: Text) -> tuple[Floats, set[int]] | None:
-    """Return the rows of a coded column that are all digits, as numbers, and their lengths."""
-    digits = text.cells.str.contains(r"^[0-9]+$")
-    if not digits.any():
-        return None
-    values = text.cells.set(~digits, None).cast(pl.Float64).to_numpy()
-    return text.spread(values), set(text.cells.filter(digits).str.len_bytes().unique())
-
-
-def are_same_codes(values: Floats, codes: Floats, lengths: set[int]) -> bool:
-    """Say whether a column of numbers holds the same things as a column from `digit_codes`."""
-    filled = values[~np.isnan(values)]
-    if not len(filled) or filled.min() < 0 or (filled % 1).any():
-        return False
-    # They agree in many more rows than they do when the rows are mismatched.
-    chance = np.count_nonzero(values == np.random.default_rng(0).permutation(codes))
-    agreeing = np.count_nonzero(values == codes)
-    if agreeing - chance >= max(0.1 * len(filled), 4 * chance**0.5, 2):
-        return True
-    # Or they have the same lengths and values. Short numbers would share values by accident.
-    alike = np.isin(np.log10(np.maximum(filled, 1)) // 1 + 1, [n for n in lengths if n >= 4])
-    return bool(alike.mean() >= 0.8 and np.isin(filled, codes).mean() >= 0.2)
 
 
 def _spelled_quantity(text: Text) -> Reading | None:
@@ -151,12 +128,14 @@ def _are_strays(reading: Reading, text: Text, filled: int) -> bool:
     faults = len(reading.faults)
     if faults == 0 or reading.mixed or (faults == 1 and filled >= 4):
         return True
+    strays = {text.at(int(row)).lower() for row in reading.faults[:FEW]}
+    if all(cell.lstrip("+-") in ("inf", "infinity", "∞") for cell in strays):
+        return True
     if faults > 0.1 * filled:
         return False
     values = np.unique(reading.values[~np.isnan(reading.values)])
     if reading.kind != "number" or (values % 1).any():
         return True
-    strays = {text.at(int(row)) for row in reading.faults[:FEW]}
     codes = len(strays) > 1 and all(any(map(str.isdigit, cell)) for cell in strays)
     return len(values) > _CHOICES and not codes
 
