@@ -108,6 +108,15 @@ def test_groups_that_the_label_does_not_need_rest_at_exactly_zero():
     assert np.array_equal(network.predict(X), y)
 
 
+def test_a_group_at_rest_can_wake_in_every_trainer():
+    method = replace(group_lasso(GROUPS, np.ones(4), decay=0.01), cools=False)
+    settings, X, y, *_ = restless = job(method=method, strength=0.35, lr=0.1, epochs=12)
+    networks = train(settings, X, y, classes=3, checkpoints=range(1, 13))
+    awake = np.array([network.layers[0].weight.any(axis=0) for network in networks])
+    assert (awake[1:] > awake[:-1]).any()
+    assert_all_agree(restless)
+
+
 def test_a_weight_multiplies_its_rows_gradient():
     plain = job(method="standard", optimizer="sgd")
     doubled = plain._replace(weights=2 * plain.weights, settings=replace(plain.settings, lr=0.005))

@@ -19,6 +19,7 @@ from relprior.training.engine.lanes import (
     zeros,
 )
 from relprior.training.engine.layout import (
+    AWAKE,
     BLOCKS,
     DECAY,
     DEFAULT,
@@ -35,7 +36,7 @@ from relprior.training.engine.layout import (
     WEIGHT,
     Machine,
 )
-from relprior.training.engine.propagation import NEGLIGIBLE, multiply
+from relprior.training.engine.propagation import NEGLIGIBLE, indices, multiply
 from relprior.training.settings import ADAM_BETAS, ADAM_EPSILON
 
 BETA_1, BETA_2 = ADAM_BETAS
@@ -80,19 +81,19 @@ def update(machine: Machine, layer: int, batch: int, step: Step) -> None:
     for block in range(machine.layers[layer, BLOCKS]):
         first, lane = start + block * rows, block * LANES
         if batch > 1:
-            multiply(machine.gradient, by_row[:batch, :rows].T, by_lane[:, lane:])
+            multiply(machine.scratch, by_row[:batch, :rows].T, by_lane[:, lane:], indices(batch))
         vector = load(by_lane, (0, lane))
         for row in range(rows):
-            gradient = load(machine.gradient, (row, 0)) if batch > 1 else by_row[0, row] * vector
+            gradient = load(machine.scratch, (row, 0)) if batch > 1 else by_row[0, row] * vector
             strength = load(machine.state, (STRENGTH, first + row, 0))
             descend(machine.state, first + row, gradient, norm, strength, step)
 
 
 @inlined
 def shrink_groups(machine: Machine, lr: float) -> None:
-    """Take the group lasso's proximal step on the first layer."""
+    """Take the group lasso's proximal step on the first layer, and list the inputs left awake."""
     state, rows = machine.state, machine.layers[0, ROWS]
-    end = machine.layers[0, BLOCKS] * rows
+    end, awake = machine.layers[0, BLOCKS] * rows, 0
     for group in range(len(machine.groups) - 1):
         low, high = machine.groups[group], machine.groups[group + 1]
         squares = zeros(state)
@@ -105,6 +106,10 @@ def shrink_groups(machine: Machine, lr: float) -> None:
         for first in range(0, end, rows):
             for row in range(first + low, first + high):
                 store(state, (WEIGHT, row, 0), kept * load(state, (WEIGHT, row, 0)))
+        for row in range(low, high if kept else low):
+            machine.awake[0, awake] = row
+            awake += 1
+    machine.awake[0, awake], machine.layers[0, AWAKE] = rows - 1, awake + 1  # The bias.
 
 
 @inlined

@@ -47,7 +47,7 @@ def _run_epoch(
         for example in range(batch):
             row = order[start + example]
             readout_error(machine, example, labels[row], weights[row], batch)
-            backward(machine, example)
+        backward(machine, batch)
 
         step = next_step(machine, adam, lr)
         ahead = batch_size == 1 and machine.layers[0, NORM] <= PROXIMAL
@@ -56,7 +56,8 @@ def _run_epoch(
         if ahead:
             following = order[min(start + 1, len(order) - 1)]
             update_and_forward(machine, inputs[order[start]], inputs[following], step)
-        shrink_groups(machine, lr)
+        if len(machine.groups):
+            shrink_groups(machine, lr)
         if adam and count % FLUSH_EVERY == 0:
             flush(machine)
 

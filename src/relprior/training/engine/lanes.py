@@ -37,7 +37,7 @@ def load(_typing: Any, array: Any, index: Any) -> Any:
     """Read LANES neighbours, starting at array[index]. Nothing checks the bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, values), align=4)
+        return builder.load(_pointer(context, builder, signature.args, values), align=4)
 
     return Lanes(array.dtype)(array, index), emit
 
@@ -47,7 +47,7 @@ def store(_typing: Any, array: Any, index: Any, value: Any) -> Any:
     """Write LANES neighbours, starting at array[index]. Nothing checks the bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _pointer(context, builder, signature, values), align=4)
+        builder.store(values[2], _pointer(context, builder, signature.args, values), align=4)
 
     return types.void(array, index, Lanes(array.dtype)), emit
 
@@ -78,8 +78,31 @@ def total(_typing: Any, value: Any) -> Any:
     return value.dtype(value), emit
 
 
-def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array_type, index_type = signature.args[:2]
+@intrinsic
+def transpose(_typing: Any, source: Any, index: Any, target: Any, target_index: Any) -> Any:
+    """Copy a square of LANES rows of LANES neighbours, transposed. Nothing checks the bounds."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def pointers(at: slice) -> list[Any]:
+            first = _pointer(context, builder, signature.args[at], values[at])
+            return [builder.gep(first, [ir.IntType(32)(row)]) for row in range(LANES)]
+
+        rows, half = [builder.load(each, align=4) for each in pointers(slice(2))], LANES // 2
+        woven = [lane + offset for lane in range(LANES) for offset in (0, LANES)]
+        for _ in range(half.bit_length()):  # log₂ LANES perfect shuffles make a transposition.
+            rows = [
+                builder.shuffle_vector(rows[row], rows[row + half], _mask(part))
+                for row in range(half)
+                for part in (woven[:LANES], woven[LANES:])
+            ]
+        for row, pointer in zip(rows, pointers(slice(2, 4)), strict=True):
+            builder.store(row, pointer, align=4)
+
+    return types.void(source, index, target, target_index), emit
+
+
+def _pointer(context: Any, builder: Any, arguments: Any, values: Any) -> Any:
+    array_type, index_type = arguments[:2]
     array = context.make_array(array_type)(context, builder, values[0])
     index = [
         context.cast(builder, value, given, types.intp)

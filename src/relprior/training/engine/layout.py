@@ -24,7 +24,7 @@ from relprior.training.start import Start
 # The planes of Machine.state.
 WEIGHT, DEFAULT, MOMENTUM, VARIANCE, STRENGTH = range(5)
 # The columns of Machine.layers.
-START, BLOCKS, ROWS, NORM = range(4)
+START, BLOCKS, ROWS, NORM, AWAKE = range(5)
 NO_PRIOR, L1, L2, PROXIMAL, DECAY, GROUP = range(6)
 _NORMS = {"l1": L1, "l2": L2, "proximal": PROXIMAL, "decay": DECAY, "group": GROUP}
 
@@ -35,9 +35,10 @@ class Machine(NamedTuple):
     state: NDArray  # (plane, row, LANES): every block of every layer, one after another
     layers: NDArray  # (layer, column): where each layer lies in `state`, and its prior
     groups: NDArray  # (group + 1,): the first input of each group, and then the end; or empty
+    awake: NDArray  # (layer, input): its first AWAKE entries are the inputs of no group at rest
     activity: NDArray  # (layer, example, input): what each layer reads
     delta: NDArray  # (layer, example, unit): the loss's gradient at each layer's output
-    gradient: NDArray  # (row, LANES): the gradient of one block
+    scratch: NDArray  # (row, LANES): the gradient of one block, or transposed weights
     pool: NDArray  # (unit,): TIED_GAIN for each unit of the first layer that is tied; or empty
     warmth: NDArray  # (2,): Adam's bias corrections, 1 − βᵗ
 
@@ -68,10 +69,12 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
     network = _with_pool(start.network, start.tied)
     blocks = [_to_blocks(network, index, layer) for index, layer in enumerate(network.layers)]
     sizes = [array.shape[0] * array.shape[1] for array in blocks]
-    layers = np.zeros((len(blocks), 4), np.intp)
+    layers = np.zeros((len(blocks), 5), np.intp)
     layers[:, START] = np.cumsum([0, *sizes[:-1]])
     layers[:, [BLOCKS, ROWS]] = [array.shape[:2] for array in blocks]
+    layers[:, AWAKE] = layers[:, ROWS]
     width = _padded(max(layers[:, BLOCKS].max() * LANES, layers[:, ROWS].max()))
+    width |= LANES  # Rows a power of two apart would compete for the same lines of the cache.
 
     def allocate(*shape: int) -> NDArray:
         return _aligned_zeros(shape, network.dtype)
@@ -80,9 +83,10 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
         state=allocate(5, sum(sizes), LANES),
         layers=layers,
         groups=_group_edges(start),
+        awake=np.tile(np.arange(width, dtype=np.uintp), (len(blocks), 1)),
         activity=allocate(len(blocks), batch_size, width),
         delta=allocate(len(blocks), batch_size, width),
-        gradient=allocate(width, LANES),
+        scratch=allocate(width, LANES),
         pool=allocate(_padded(start.tied)),
         warmth=np.zeros(2),
     )

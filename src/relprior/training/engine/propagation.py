@@ -1,7 +1,9 @@
 """The forward and backward passes over one batch."""
 
 import math
+from collections.abc import Iterable
 
+import numpy as np
 from numpy.typing import NDArray
 
 from relprior.training.engine.compilation import inlined, short_loops
@@ -11,47 +13,61 @@ from relprior.training.engine.lanes import (
     multiply_add,
     store,
     total,
+    transpose,
     zero_unless_above,
     zeros,
 )
-from relprior.training.engine.layout import BLOCKS, ROWS, START, WEIGHT, Machine
+from relprior.training.engine.layout import AWAKE, BLOCKS, ROWS, START, WEIGHT, Machine
 
 NEGLIGIBLE = 1e-15
 """Smaller gradients are dropped: their squares would be denormal, and slow on many processors."""
 
+WORTH_TRANSPOSING = 8
+"""From this batch size on, it pays to transpose a layer's weights for the backward pass."""
+
 
 @inlined
-def multiply(out: NDArray, scalars: NDArray, vectors: NDArray) -> None:
-    """Set out[r] to Σₖ scalars[r, k]·vectors[k], for the first LANES columns."""
-    rows, terms = scalars.shape
-    fours = rows - rows % 4
-    for r in range(0, fours, 4):  # Four independent sums keep the multipliers busy.
+def multiply(out: NDArray, scalars: NDArray, vectors: NDArray, terms: Iterable[int]) -> None:
+    """Set out[r] to Σₖ scalars[r, k]·vectors[k] over k in `terms`, for the first LANES columns."""
+    rows = len(scalars)
+    if rows < 4:
+        for r in range(rows):
+            a = zeros(out)
+            for k in terms:
+                a = multiply_add(scalars[r, k], load(vectors, (k, 0)), a)
+            store(out, (r, 0), a)
+        return
+    for start in range(0, rows, 4):  # Four independent sums keep the multipliers busy.
+        r = min(start, rows - 4)  # The last four may overlap those before them.
+        tile = scalars[r:]
         a = b = c = d = zeros(out)
-        for k in range(terms):
+        for k in terms:
             vector = load(vectors, (k, 0))
-            a = multiply_add(scalars[r, k], vector, a)
-            b = multiply_add(scalars[r + 1, k], vector, b)
-            c = multiply_add(scalars[r + 2, k], vector, c)
-            d = multiply_add(scalars[r + 3, k], vector, d)
+            a = multiply_add(tile[0, k], vector, a)
+            b = multiply_add(tile[1, k], vector, b)
+            c = multiply_add(tile[2, k], vector, c)
+            d = multiply_add(tile[3, k], vector, d)
         store(out, (r, 0), a)
         store(out, (r + 1, 0), b)
         store(out, (r + 2, 0), c)
         store(out, (r + 3, 0), d)
-    for r in range(fours, rows):
-        a = zeros(out)
-        for k in range(terms):
-            a = multiply_add(scalars[r, k], load(vectors, (k, 0)), a)
-        store(out, (r, 0), a)
+
+
+@inlined
+def indices(count: int) -> range:
+    """Return range(count), unsigned, which spares each index the test for a negative one."""
+    return range(np.uintp(count))
 
 
 @inlined
 def forward(machine: Machine, layer: int, batch: int) -> None:
     """Compute relu(Wx + b) of a hidden layer, as the activity that the next layer reads."""
     start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
-    inputs, outputs = machine.activity[layer, :batch, :rows], machine.activity[layer + 1]
+    inputs, outputs = machine.activity[layer, :batch], machine.activity[layer + 1]
+    awake = machine.awake[layer, : machine.layers[layer, AWAKE]]
     for block in range(machine.layers[layer, BLOCKS]):
         lane = block * LANES
-        multiply(outputs[:, lane:], inputs, machine.state[WEIGHT, start + block * rows :])
+        multiply(outputs[:, lane:], inputs, machine.state[WEIGHT, start + block * rows :], awake)
         for example in range(batch):
             z = load(outputs, (example, lane))
             store(outputs, (example, lane), zero_unless_above(z, z, 0))
@@ -99,28 +115,45 @@ def readout_error(machine: Machine, example: int, label: int, weight: float, bat
 
 
 @inlined
-def backward(machine: Machine, example: int) -> None:
+def backward(machine: Machine, batch: int) -> None:
     """Carry the readout's delta back to every hidden layer."""
     short_loops()
     layers, activity, delta = machine.layers, machine.activity, machine.delta
     last = len(layers) - 1
-    start, classes = layers[last, START], layers[last, ROWS]
-    for block in range(layers[last - 1, BLOCKS]):
-        back = zeros(delta)
-        for c in range(classes):
-            weights = load(machine.state, (WEIGHT, start + block * classes + c, 0))
-            back = multiply_add(delta[last, example, c], weights, back)
-        units = load(activity, (last, example, block * LANES))
-        store(delta, (last - 1, example, block * LANES), zero_unless_above(back, units, 0))
-    for layer in range(last - 1, 0, -1):
-        for unit in range(layers[layer - 1, BLOCKS] * LANES):
-            delta[layer - 1, example, unit] = (
-                _row_product(machine, layer, unit, delta[layer, example])
-                if activity[layer, example, unit] > 0
-                else 0
-            )
+    for layer in range(last, 0, -1):
+        if layer == last or batch >= WORTH_TRANSPOSING:
+            _backward_in_blocks(machine, layer, batch)
+            continue
+        for example in range(batch):
+            for unit in range(layers[layer - 1, BLOCKS] * LANES):
+                delta[layer - 1, example, unit] = (
+                    _row_product(machine, layer, unit, delta[layer, example])
+                    if activity[layer, example, unit] > 0
+                    else 0
+                )
     if len(machine.pool):
-        _backward_through_pool(machine, example)
+        for example in range(batch):
+            _backward_through_pool(machine, example)
+
+
+@inlined
+def _backward_in_blocks(machine: Machine, layer: int, batch: int) -> None:
+    """Carry a layer's delta back to the one before it, LANES inputs at a time."""
+    start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
+    below = machine.delta[layer - 1]
+    for block in range(machine.layers[layer - 1, BLOCKS]):
+        lane = block * LANES
+        if layer == len(machine.layers) - 1:
+            units, weights = rows, machine.state[WEIGHT, start + block * rows :]
+        else:
+            units, weights = machine.layers[layer, BLOCKS] * LANES, machine.scratch
+            for other in range(machine.layers[layer, BLOCKS]):
+                square = (WEIGHT, start + other * rows + lane, 0)
+                transpose(machine.state, square, weights, (other * LANES, 0))
+        multiply(below[:, lane:], machine.delta[layer, :batch], weights, indices(units))
+        for example in range(batch):
+            at, active = (example, lane), load(machine.activity, (layer, example, lane))
+            store(below, at, zero_unless_above(load(below, at), active, 0))
 
 
 @inlined
