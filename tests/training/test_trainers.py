@@ -110,11 +110,12 @@ def test_groups_that_the_label_does_not_need_rest_at_exactly_zero():
 
 def test_a_group_at_rest_can_wake_in_every_trainer():
     method = replace(group_lasso(GROUPS, np.ones(4), decay=0.01), cools=False)
-    settings, X, y, *_ = restless = job(method=method, strength=0.35, lr=0.1, epochs=12)
-    networks = train(settings, X, y, classes=3, checkpoints=range(1, 13))
+    settings, X, *_ = job(method=method, strength=0.3, lr=0.05, epochs=30)
+    y = X[:, 4] > X[:, 5]
+    networks = train(settings, X, y, checkpoints=range(1, 31), dtype=np.float64)
     awake = np.array([network.layers[0].weight.any(axis=0) for network in networks])
     assert (awake[1:] > awake[:-1]).any()
-    assert_all_agree(restless)
+    assert_all_agree(Job(settings, X, y))
 
 
 def test_a_weight_multiplies_its_rows_gradient():
