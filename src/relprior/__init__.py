@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from relprior import nn, tasks
     from relprior.loading import load
     from relprior.models.relational_classifier import RelationalClassifier
+    from relprior.models.table.classifier import TableClassifier
     from relprior.models.teaching import Lesson, teach
     from relprior.models.verification import verify
     from relprior.models.words.fitting import fit_words
@@ -43,6 +44,7 @@ __all__ = [
     "RelationalClassifier",
     "RelpriorError",
     "RelpriorWarning",
+    "TableClassifier",
     "Verdict",
     "attach",
     "compare",
@@ -72,6 +74,7 @@ _SUBPACKAGES = ("nn", "tasks")
 _HOMES = {
     "loading": ("load",),
     "models.relational_classifier": ("RelationalClassifier",),
+    "models.table.classifier": ("TableClassifier",),
     "models.teaching": ("Lesson", "teach"),
     "models.verification": ("verify",),
     "models.words.fitting": ("fit_words",),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from relprior.errors import InputError
 from relprior.network import Network
 from relprior.training.settings import Settings
 
@@ -58,7 +59,7 @@ def _cross_validate(
     candidates: list[Settings], X: NDArray, y: NDArray, train: Trainer
 ) -> tuple[int, float]:
     """Return the index of the strongest candidate within noise of the best, and its error rate."""
-    held_out = _folds(y, candidates[0].seed)
+    held_out = folds_of(y, candidates[0].seed)
     negligible = NEGLIGIBLE_ON_ITEMS if candidates[0].two_level else NEGLIGIBLE_LOSS
     tried = []
     for candidate in candidates:
@@ -78,12 +79,22 @@ def _within_noise(losses: NDArray, negligible: float) -> NDArray[np.bool_]:
     return excess.mean(axis=1) <= np.maximum(standard_error, negligible)
 
 
-def _folds(y: NDArray, seed: int) -> list[NDArray[np.bool_]]:
-    """Deal the rows of each class out to the folds in turn, which works for a class of any size."""
-    order = np.lexsort((np.random.default_rng([seed, 4]).random(len(y)), y))
-    fold = np.empty(len(y), np.intp)
-    fold[order] = np.arange(len(y)) % FOLDS
-    needed = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // len(y)))
+def folds_of(y: NDArray, seed: int, groups: NDArray | None = None) -> list[NDArray[np.bool_]]:
+    """Return a mask of held-out rows for each fold. The rows of one of the `groups` stay together.
+
+    The rows of each class are dealt out to the folds in turn, which works for a class of any size.
+    So are the groups, each by the last of its classes.
+    """
+    if groups is not None:
+        names, groups = np.unique(groups, return_inverse=True)
+        if len(names) < 2:
+            raise InputError("groups has one value, so no group can be held out. Give two or more.")
+    groups = np.arange(len(y)) if groups is None else groups
+    labels = np.zeros(groups.max() + 1, np.intp)
+    np.maximum.at(labels, groups, y)
+    order = np.lexsort((np.random.default_rng([seed, 4]).random(len(labels)), labels))
+    fold = (np.argsort(order) % FOLDS)[groups]
+    needed = min(FOLDS, len(labels), -(-ENOUGH_HELD_OUT * FOLDS // len(y)))
     return [fold == number for number in range(needed)]
 
 

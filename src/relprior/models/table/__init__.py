@@ -1,0 +1,1 @@
+"""The classifier of any table, which finds for itself which columns to compare."""

@@ -1,0 +1,65 @@
+"""Conditions: the yes-or-no questions that a table model asks of a row, such as a − b > 2."""
+
+import operator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.models.table.measures import Linear, Measure, Values
+
+Operator = Literal["==", "!=", "<", "<=", ">", ">="]
+
+OPERATORS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+OPPOSITE: dict[str, Operator] = {
+    "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">",
+}  # fmt: skip
+MIRRORED: dict[str, Operator] = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+ROUNDING = 2.0**-49
+"""A sum this close to its threshold, as a share of its terms, is on it: 0.1 + 0.2 is 0.3."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`measure operator threshold`. On a blank it is false, and so is its opposite."""
+
+    measure: Measure
+    operator: Operator
+    threshold: float
+
+    @property
+    def opposite(self) -> "Condition":
+        return replace(self, operator=OPPOSITE[self.operator])
+
+    @property
+    def rounds(self) -> bool:
+        """Whether it adds up more than two terms. Two are compared without any rounding."""
+        return (
+            isinstance(self.measure, Linear)
+            and len(self.measure.columns) + bool(self.threshold) > 2
+        )
+
+    def __call__(self, V: Values) -> NDArray[np.bool_]:
+        excess = self.excess(V)
+        return OPERATORS[self.operator](excess, 0) & ~np.isnan(excess)
+
+    def excess(self, V: Values) -> Values:
+        """Return a number whose sign says on which side of the threshold each row lies."""
+        measure = self.measure
+        if not isinstance(measure, Linear):
+            return measure(V) - self.threshold
+        limit = self.threshold if measure.base is None else self.threshold * np.abs(V[measure.base])
+        excess = measure.numerator(V) - limit
+        if self.rounds:
+            size = sum(np.abs(V[i]) for i in measure.columns)
+            excess[np.abs(excess) <= ROUNDING * size] = 0
+        return excess

@@ -1,0 +1,130 @@
+"""Training one network on a table's units, under the group lasso."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.models.table.ensemble import Member, run
+from relprior.models.table.measures import Values
+from relprior.models.table.units import Group, activity, places
+from relprior.network import Layer
+from relprior.prior.group_lasso import group_lasso, no_comparisons
+from relprior.training.settings import Settings
+from relprior.training.start import Progress
+from relprior.training.trainers import train
+
+LEVELS = 255
+"""A unit is kept in a byte, so that a million rows of them fit in memory."""
+MOST_GAIN = 3.0
+_SAMPLE = 20_000
+
+
+class Plan(NamedTuple):
+    """How one network is trained.
+
+    Under Adam, a group's weights move at about the ratio of their gradient to its noise, and the
+    proximal step takes back the strength. A gradient that n rows give by chance has the ratio
+    √(batch / n). So `strength` is given in that unit, and means the same on a table of any size.
+    """
+
+    strength: float
+    steps: int
+    width: int
+    batch: int
+    lr: float
+    decay: float
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Some rows' units, labels and weights. Indexing gives the units as the trainer reads them."""
+
+    groups: Sequence[Group]
+    units: NDArray[np.uint8]  # Of all the table's rows.
+    y: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    rows: NDArray[np.intp]
+    classes: int
+    mean: NDArray[np.float32]
+    gain: NDArray[np.float32]
+    dtype = np.dtype(np.float32)
+
+    @classmethod
+    def of(cls, groups: Sequence[Group], V: Values, y: NDArray, weights: NDArray) -> Self:
+        """Centre each unit, and scale each group toward a variance of 1 in all."""
+        units, done = np.empty((len(y), sum(group.width for group in groups)), np.uint8), 0
+        for part in activity(groups, V):
+            part *= LEVELS
+            units[done : (done := done + len(part))] = np.rint(part, out=part)
+        sample = units[:: len(y) // _SAMPLE + 1] / np.float32(LEVELS)
+        gain = variance = sample.var(axis=0)
+        for place in places(groups):
+            gain[place] = max(variance[place].sum(), MOST_GAIN**-2) ** -0.5
+        rows, classes = np.arange(len(y)), int(y.max()) + 1
+        return cls(groups, units, y, weights, rows, classes, sample.mean(axis=0), gain)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.units.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        scaled = self.units[self.rows[rows]] * (self.gain / LEVELS)
+        scaled -= self.gain * self.mean
+        return scaled
+
+    def only(self, rows: NDArray[np.intp]) -> Self:
+        """Return those of the table's rows."""
+        return replace(self, rows=rows)
+
+    def merged(self) -> Self:
+        """Return one row for each pattern of a few yes-or-no units and label, weighing them all."""
+        keys = (self.units[self.rows] > 0) @ (1 << np.arange(self.shape[1])) * self.classes
+        _, first, which = np.unique(keys + self.y[self.rows], True, True)
+        weights = self.weights.copy()
+        weights[self.rows[first]] = np.bincount(which, self.weights[self.rows])
+        return replace(self, rows=self.rows[first], weights=weights)
+
+    def logits(self, member: Member) -> NDArray[np.float32]:
+        """Return a trained network's outputs on these rows."""
+        parts = np.array_split(self.rows, len(self) // _SAMPLE + 1)
+        return np.concatenate([run(member, self.units[p] / np.float32(LEVELS)) for p in parts])
+
+
+def trained(examples: Examples, plan: Plan, seed: int, device: str, progress: Progress) -> Member:
+    """Return a network that reads the units as they are, from 0 to 1."""
+    rows, groups = len(examples), examples.groups
+    batch, weights = min(plan.batch, rows), examples.weights[examples.rows]
+    if not groups:  # The classes' shares, as if each had half a row more.
+        shares = np.bincount(examples.y[examples.rows], weights, examples.classes)
+        logits = np.log(shares + 0.5 * examples.weights.min())
+        return (Layer(np.zeros((examples.classes, 0), np.float32), logits.astype(np.float32)),)
+    group_of_unit = np.repeat(np.arange(len(groups)), [group.width for group in groups])
+    settings = Settings(
+        relation=no_comparisons(len(group_of_unit)),
+        method=group_lasso(group_of_unit, np.ones(len(groups)), plan.decay),
+        hidden=plan.width,
+        depth=2,
+        strength=plan.strength * (batch / rows) ** 0.5,
+        lr=plan.lr,
+        epochs=max(2, round(plan.steps / -(-rows // batch))),
+        batch_size=batch,
+        seed=seed,
+    )
+    (network,) = train(
+        settings,
+        examples if rows > _SAMPLE else examples[np.arange(rows)],
+        examples.y[examples.rows],
+        classes=examples.classes,
+        weights=weights / weights.mean(),
+        progress=progress,
+        device=device,
+    )
+    (weight, bias), *others = network.layers
+    weight = weight * examples.gain
+    return (Layer(weight, bias - weight @ examples.mean), *others)

@@ -1,0 +1,103 @@
+"""All that is learned from a table, and learning it: encode, search, train, rank."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.models.table.comparisons import Comparison, ranked
+from relprior.models.table.ensemble import Ensemble
+from relprior.models.table.fitting import Stage, Task, fit_ensemble
+from relprior.models.table.likeness import Likeness
+from relprior.models.table.measures import Values
+from relprior.models.table.menu import menu
+from relprior.models.table.search import search
+from relprior.tables.encoder import Encoder
+from relprior.training.strength import folds_of
+
+PROFILED_ROWS = 1000
+"""Enough to tell which columns are alike."""
+KNOT_ROWS = 20_000
+MOST_TRIED = 60_000
+"""The strength is chosen on no more rows than this."""
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """How a table is read, the networks on it, and what they compare."""
+
+    encoder: Encoder
+    ensemble: Ensemble
+    comparisons: tuple[Comparison, ...]
+    strength: float | None
+    """That of the group lasso, or None if the networks read a few conditions and nothing else."""
+    left_out: dict[int, str]
+    """The columns that new rows need not have, each with the reason."""
+
+    @property
+    def needed(self) -> list[int]:
+        """The columns that new rows must have."""
+        return [i for i in range(len(self.encoder.columns)) if i not in self.left_out]
+
+    def encode(self, X: Any, **options: Any) -> Values:
+        """Return the values of new rows."""
+        return self.encoder.encode(X, self.needed, **options)
+
+
+def learn(
+    encoder: Encoder,
+    V: Values,
+    y: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    groups: NDArray[np.intp] | None,
+    *,
+    compare: bool,
+    seed: int,
+    device: str,
+    stage: Stage,
+) -> TableModel:
+    """Fit to the values V, which are put in another order, in place."""
+    order = _mixed(y, seed)
+    for column in V:
+        column[:] = column[order]
+    y, weights, groups = y[order], weights[order], None if groups is None else groups[order]
+
+    likeness = Likeness(encoder.columns, V[:, :PROFILED_ROWS].copy(), V[:, :KNOT_ROWS])
+    found = search(likeness, V, y, compare=compare, progress=stage("Searching"))
+    folds = folds_of(y[:MOST_TRIED], seed, None if groups is None else groups[:MOST_TRIED])
+    fitted = fit_ensemble(
+        Task(V, y, weights, folds, seed, device),
+        found,
+        lambda: menu(likeness, V[:, :KNOT_ROWS], found, compare=compare),
+        stage,
+    )
+    comparisons = ranked(encoder, fitted, found, V[:, :KNOT_ROWS], seed)
+    left_out = _left_out(likeness, fitted.ensemble)
+    return TableModel(encoder, fitted.ensemble, tuple(comparisons), fitted.strength, left_out)
+
+
+def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:
+    """Return a random order of the rows, any start of which holds the classes in their shares.
+
+    But up to 50 rows of each class come within the first 20,000, so that the search sees them.
+    """
+    rng, sizes = np.random.default_rng([seed, 7]), np.bincount(y)
+    order = np.lexsort((rng.random(len(y)), y))
+    rank = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[order]] + rng.random(len(y))
+    return order[np.argsort(rank / np.maximum(sizes, 50 * len(y) / KNOT_ROWS)[y[order]])]
+
+
+def _left_out(likeness: Likeness, ensemble: Ensemble) -> dict[int, str]:
+    read = {i for group in ensemble.groups for i in group.measure.columns}
+    reasons = {}
+    for i, column in enumerate(likeness.columns):
+        if i in read:
+            continue
+        if not likeness.counts[i]:
+            reasons[i] = "empty"
+        elif column.is_id:
+            reasons[i] = "an id"
+        elif column.kind in ("code", "text"):
+            reasons[i] = "free text" if column.kind == "text" else "codes that rarely repeat"
+    return reasons
