@@ -57,15 +57,23 @@ class Pool:
             for cost in [self._costs[f] + found[f, 1]]
         ]
 
-    def _values(self, candidate: Candidate) -> Values:
-        """Return a measure's values, without what rounding leaves of a 0."""
-        measure = candidate.measure
-        if isinstance(measure, Linear) and len(measure.columns) > 2:
-            return Condition(measure, "==", 0).excess(self.V)
-        return measure(self.V)
+    def blind_cuts(self, count: int) -> list[Cut]:
+        """Return cuts that need no label, for the cheapest candidates: at 0, and at the median."""
+        cuts: dict[Condition, Cut] = {}
+        for f in np.argsort(self._costs, kind="stable").tolist():
+            edges, filled = self._sorted.edges[f], self._sorted.filled[f]
+            for edge, cost in ((ZERO_CUT, 0), (CUT, self._sorted.cut_cost[f])):
+                shares = (np.flatnonzero(edges == edge) + 1) / max(filled, 1)
+                even = shares[np.argsort(np.abs(shares - 0.5))[:1]]
+                if len(even) and 0.1 < even[0] < 0.9 and np.isfinite(cost):
+                    condition = self._condition(f, round(even[0] * filled) - 1, False, False)
+                    cuts.setdefault(condition, Cut(condition, self._costs[f] + cost, 0))
+            if len(cuts) >= count:
+                break
+        return list(cuts.values())
 
     def _sort(self, candidates: Sequence[Candidate]) -> Sorted:
-        values = np.array([self._values(each) for each in candidates])
+        values = np.array([_values(each, self.V) for each in candidates])
         order = values.argsort(axis=1)
         values = np.take_along_axis(values, order, axis=1)
         low, high = values[:, :-1], values[:, 1:]
@@ -87,7 +95,7 @@ class Pool:
 
     def _condition(self, f: int, position: float, value: float, blanks: float) -> Condition:
         candidate, rows = self.candidates[f], self._sorted.order[f, int(position) :][:2]
-        low, *above = self._values(candidate)[rows].tolist()
+        low, *above = _values(candidate, self.V[:, rows]).tolist()
         if value:
             condition = Condition(candidate.measure, "==", low)
         elif self._sorted.edges[f, int(position)] == ZERO_CUT:
@@ -112,6 +120,14 @@ def leaves_of(leaf: NDArray[np.intp], y: NDArray[np.intp], classes: int) -> Leav
         np.zeros_like(totals),
         np.zeros(len(totals)),
     )
+
+
+def _values(candidate: Candidate, V: Values) -> Values:
+    """Return a measure's values, without what rounding leaves of a 0."""
+    measure = candidate.measure
+    if isinstance(measure, Linear) and len(measure.columns) > 2:
+        return Condition(measure, "==", 0).excess(V)
+    return measure(V)
 
 
 def _has_a_zero(candidate: Candidate) -> bool:

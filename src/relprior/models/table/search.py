@@ -7,7 +7,8 @@ with the real thing. Single columns compete too, so a comparison gets no credit 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, count, islice
+from functools import cached_property
+from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,8 @@ from relprior.models.table.conditions import Condition
 from relprior.models.table.cuts import Cut, Pool, leaves_of
 from relprior.models.table.evidence import Partition, partition
 from relprior.models.table.likeness import Likeness
-from relprior.models.table.measures import Linear, Values, compares
+from relprior.models.table.measures import Values, compares
+from relprior.models.table.parity import Parities
 from relprior.models.table.scan import Leaves
 from relprior.training.start import Progress
 
@@ -31,7 +33,6 @@ FEWEST_ROWS, CELLS = 1000, 4_000_000
 SHORTLISTED = 12
 """From each scan of all measures, so many go on to be tried on more rows."""
 RIVALS = 4
-MOST_PAIRED, MOST_TRIPLED = 2500, 24
 
 
 def search(
@@ -84,14 +85,15 @@ class _Search:
             before = self.score(cuts)
             best = max(([*cuts, cut] for cut in self.proposals(cuts)), key=self.score, default=cuts)
             if self.score(best) <= before:
-                best = max(([*cuts, *some] for some in self.parities(cuts)), key=self.score)
+                best = self.with_parity(cuts)
             if self.score(best) <= before:
                 break
             cuts = best
         return cuts
 
-    def revised(self, cuts: list[Cut]) -> list[Cut]:
-        for cut in list(cuts):
+    def revised(self, cuts: list[Cut], keep: int = 0) -> list[Cut]:
+        """Drop or replace each cut but the first `keep`, where that raises the score."""
+        for cut in cuts[keep:]:
             others = [other for other in cuts if other is not cut]
             options = [cuts, others, *([*others, new] for new in self.proposals(others))]
             best = max(options, key=self.score)
@@ -136,24 +138,20 @@ class _Search:
     def leaves(self, cuts: Sequence[Cut]) -> Leaves:
         return leaves_of(self.tree(cuts).leaves, self.y, self.classes)
 
-    def parities(self, cuts: Sequence[Cut]) -> list[list[Cut]]:
-        """Return plain comparisons that tell the label together though neither does alone."""
-        leaves = self.tree(cuts).leaves
-        common = self.y == np.bincount(self.y).argmax()
-        residual = common - (np.bincount(leaves, common) / np.bincount(leaves))[leaves]
-        rows = np.flatnonzero(residual)[:FEWEST_ROWS]
-        plain = _plain_comparisons(self.pool.candidates)[:MOST_PAIRED]
-        if len(plain) < 2 or not len(rows):
-            return [[]]
-        V, residual = self.pool.V[:, rows], residual[rows].astype(np.float32)
-        said = np.array([cut.condition(V) for cut in plain], np.float32)
-        said -= said.mean(axis=1, keepdims=True)
-        said /= said.std(axis=1, keepdims=True) + 0.2  # A rare answer's products are all noise.
-        twos = np.abs(np.triu((said * residual) @ said.T, 1))
-        found = [np.unravel_index(twos.argmax(), twos.shape)]
-        if threes := list(combinations(range(min(len(plain), MOST_TRIPLED)), 3)):
-            found.append(threes[np.abs(said[threes].prod(axis=1) @ residual).argmax()])
-        return [[plain[i] for i in each] for each in found]
+    @cached_property
+    def parities(self) -> Parities:
+        return Parities(self.pool)
+
+    def with_parity(self, cuts: list[Cut]) -> list[Cut]:
+        """Add cuts that help only together. They are rough, so if they help they are revised."""
+        before = self.tree(cuts)
+        for some in self.parities.best(before.leaves, self.y):
+            gain = self.tree([*cuts, *some]).evidence - before.evidence
+            if gain > 0.75 * sum(cut.cost for cut in some):
+                better = self.revised([*cuts, *some], keep=len(cuts))
+                if self.score(better) > self.score(cuts):
+                    return better
+        return cuts
 
     def score(self, cuts: Sequence[Cut]) -> float:
         return self.tree(cuts).evidence - sum(cut.cost + MARGIN for cut in cuts)
@@ -166,15 +164,3 @@ class _Search:
             said = np.array([self.answers[cut.condition] for cut in cuts], bool)
             self.trees[key] = partition(said.reshape(-1, len(self.y)), self.y, self.classes)
         return self.trees[key]
-
-
-def _plain_comparisons(pool: Sequence[Candidate]) -> list[Cut]:
-    """Return "equal" and "greater" for each difference, the cheapest first."""
-    cuts = []
-    for measure, cost, *_ in sorted(pool, key=lambda candidate: candidate.cost):
-        if isinstance(measure, Linear) and measure.minus and measure.base is None:
-            condition = Condition(
-                Linear(measure.plus, measure.minus), "==" if measure.absolute else ">", 0.0
-            )
-            cuts.append(Cut(condition, cost, 0))
-    return cuts
