@@ -11,13 +11,14 @@ from relprior.storage.model_file import MATCHER_KIND, ModelFile, read_model, rep
 
 if TYPE_CHECKING:
     from relprior.models.relational_classifier import RelationalClassifier
+    from relprior.models.table.classifier import TableClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.records.matcher import RecordMatcher
 
 
 def load(
     path: str | os.PathLike[str],
-) -> RelationalClassifier | WordClassifier | RecordMatcher:
+) -> RelationalClassifier | TableClassifier | WordClassifier | RecordMatcher:
     """Return the fitted model that was saved at `path`."""
     return _decode(path, read_model(path))
 
@@ -35,13 +36,18 @@ def load_matcher(path: str | os.PathLike[str]) -> RecordMatcher:
 
 def _decode(
     path: str | os.PathLike[str], model: ModelFile
-) -> RelationalClassifier | WordClassifier | RecordMatcher:
+) -> RelationalClassifier | TableClassifier | WordClassifier | RecordMatcher:
     # Each kind is imported as needed: a matcher does without scikit-learn, which takes seconds.
     with reported_as_damage(path):
         if model.kind == classifier_file.KIND:
             from relprior.models.relational_classifier import RelationalClassifier
 
             return RelationalClassifier._from_state(classifier_file.decode(model))
+        if model.kind == classifier_file.TABLE_KIND:
+            from relprior.models.table import model_file
+            from relprior.models.table.classifier import TableClassifier
+
+            return TableClassifier._from_state(model_file.decode(model))
         if model.kind == classifier_file.WORDS_KIND:
             from relprior.models.words.classifier import decode
 

@@ -16,6 +16,7 @@ from relprior.storage.model_file import MAX_BYTES, ModelFile, read_model, report
 
 KIND = "classifier"
 WORDS_KIND = "words"
+TABLE_KIND = "table"
 
 
 class ClassifierState(NamedTuple):
@@ -39,6 +40,11 @@ def read_classifier(path: str | os.PathLike[str]) -> ClassifierState:
             f"{path} was fitted with --items and reads words, but a proof or an ONNX file needs a "
             "model that reads numbers. Test or apply it with `relprior predict` or `relprior.load`."
         )
+    if model.kind == TABLE_KIND:
+        raise InputError(
+            f"{path} holds a TableClassifier, but a proof needs a model of given pairs of columns. "
+            "Fit one with --left and --right, or apply this one with `relprior predict`."
+        )
     if model.kind != KIND:
         raise InputError(f"{path} holds a {model.kind!r} model, but a classifier is needed here.")
     with reported_as_damage(path):
@@ -52,11 +58,11 @@ def encode(state: ClassifierState) -> ModelFile:
     for index, layer in enumerate(network.layers):
         arrays |= {f"{index}.weight": layer.weight, f"{index}.bias": layer.bias}
     description = {
-        "parameters": {name: _plain(value) for name, value in state.parameters.items()},
-        "relation": _plain(state.relation),
+        "parameters": {name: plain(value) for name, value in state.parameters.items()},
+        "relation": plain(state.relation),
         "fusion": network.fusion,
         "layers": len(network.layers),
-        "classes": _encode_classes(state.classes),
+        "classes": encode_classes(state.classes),
         "positive": state.positive,
         "columns": state.columns,
         "strength": state.strength,
@@ -64,7 +70,7 @@ def encode(state: ClassifierState) -> ModelFile:
     }
     if is_equality(state.relation):
         return ModelFile(KIND, description, arrays)
-    description["scaled_relation"] = _plain(network.relation)
+    description["scaled_relation"] = plain(network.relation)
     return ModelFile(KIND, description, arrays, version=2)
 
 
@@ -84,7 +90,7 @@ def decode(model: ModelFile) -> ClassifierState:
     ):
         raise ValueError("its scaled relation does not fit its relation")
     network = Network(layers, scaled, description["fusion"], scaling)
-    classes = _decode_classes(**description["classes"])
+    classes = decode_classes(**description["classes"])
     _require_consistent(network, len(classes))
 
     columns = description["columns"]
@@ -123,7 +129,7 @@ def _require_consistent(network: Network, classes: int) -> None:
         raise ValueError("its weights are not all finite")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return a parameter as JSON can hold it. A live random generator is not kept."""
     if isinstance(value, Relation):
         return describe_relation(value)
@@ -134,7 +140,8 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def _encode_classes(classes: NDArray) -> dict[str, Any]:
+def encode_classes(classes: NDArray) -> dict[str, Any]:
+    """Return the labels and their type as JSON data."""
     values = [value.item() if isinstance(value, np.generic) else value for value in classes]
     if classes.dtype.kind not in "biufUO" or not _are_plain(values):
         raise InputError(
@@ -144,7 +151,8 @@ def _encode_classes(classes: NDArray) -> dict[str, Any]:
     return {"values": values, "dtype": "str" if classes.dtype.kind == "U" else classes.dtype.name}
 
 
-def _decode_classes(values: list[Any], dtype: str) -> NDArray:
+def decode_classes(values: list[Any], dtype: str) -> NDArray:
+    """Undo `encode_classes`."""
     if not dtype.startswith(("bool", "int", "uint", "float")) and dtype not in ("str", "object"):
         raise ValueError(f"its classes have the type {dtype!r}")
     if not isinstance(values, list) or not _are_plain(values):

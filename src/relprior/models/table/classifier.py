@@ -1,5 +1,6 @@
 """The scikit-learn estimator for any table."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
@@ -17,6 +18,8 @@ from relprior.errors import InputError
 from relprior.models.relational_classifier import seed_of
 from relprior.models.table.comparisons import Comparison, outcomes
 from relprior.models.table.model import TableModel, learn
+from relprior.models.table.model_file import TableState, encode
+from relprior.storage.model_file import write_model
 from relprior.tables.encoder import Encoder
 from relprior.tables.inputs import as_inputs
 
@@ -122,6 +125,10 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return np.array([str(comparison) for comparison in self.comparisons_], dtype=object)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `relprior.load` and the commands read."""
+        write_model(path, encode(self._state()))
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
@@ -138,6 +145,15 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         if named:
             self.feature_names_in_ = np.array([c.name for c in model.encoder.columns], dtype=object)
         return self
+
+    def _state(self) -> TableState:
+        check_is_fitted(self)
+        named = hasattr(self, "feature_names_in_")
+        return TableState(self.get_params(deep=False), self._model, self.classes_, named)
+
+    @classmethod
+    def _from_state(cls, state: TableState) -> Self:
+        return cls(**state.parameters)._adopt(state.model, state.classes, named=state.named)
 
     def _logits(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
