@@ -74,7 +74,7 @@ def fit_ensemble(
         if plain.loss > EXPLAINED * entropy and (groups := offered()):
             wide = Examples.of(groups, task.V, task.y, task.weights)
             rung, trial = trainer.descend(wide)
-            if (found and plain.loss > CRISP * entropy) or trial.beats(plain):
+            if (found and plain.loss > CRISP * entropy) or trial.beats(plain, 2):
                 plan = _plan(rung, len(task.y), final=True)
                 return Fitted(trainer.final(wide, plan, trial, MEMBERS), trial, plan.strength)
         return Fitted(trainer.final(narrow, CONDITIONS_ALONE, plain, 1), plain, None)
@@ -96,8 +96,8 @@ class _Trainer(NamedTuple):
             losses = [trial.loss for trial in trials]
             if len(trials) > 2 and losses[-1] > min(losses[:-1]) - NEGLIGIBLE_LOSS:
                 break
-        best = int(np.argmin(losses))
-        return best, trials[best]
+        best = trials[int(np.argmin(losses))]
+        return next((rung, each) for rung, each in enumerate(trials) if not best.beats(each, 1))
 
     def trial(self, examples: Examples, plan: Plan, name: str) -> Trial:
         return self.trials(examples, [plan], name)[0]

@@ -30,10 +30,10 @@ class Trial(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    def beats(self, other: "Trial") -> bool:
-        """Say whether its loss is lower by two standard errors, and by 0.001 or more."""
+    def beats(self, other: "Trial", errors: float) -> bool:
+        """Say whether its loss is lower by so many standard errors, and by 0.001 or more."""
         lead = other.losses - self.losses
-        return bool(lead.mean() > max(2 * lead.std() / np.sqrt(len(lead)), 0.001))
+        return bool(lead.mean() > max(errors * lead.std() / np.sqrt(len(lead)), 0.001))
 
     def importance(self, units: NDArray[np.intp], seed: int) -> tuple[float, float]:
         """Return what the right class's probability loses if some units are shuffled among rows.

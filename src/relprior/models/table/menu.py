@@ -14,8 +14,9 @@ from relprior.models.table.units import Answer, Flags, Group, Ramps
 RAMPS = 16
 """Between a measure's quantiles. They let a network find a threshold as readily as a tree does."""
 MOST_FLAGS = 64
-MOST_UNASKED = 24
-"""Pairs that are offered because their columns are alike, whatever the search found."""
+MOST_UNASKED, FEWEST_FOR_UNASKED = 24, 2000
+"""Pairs that are offered because their columns are alike, whatever the search found, and the
+rows that this takes. On fewer, they only stand in for single columns."""
 
 
 def menu(
@@ -28,7 +29,7 @@ def menu(
         if not isinstance(measure, Linear) or likeness.ordered[list(measure.columns)].all():
             measures.append(Candidate(measure, 0, discrete=not isinstance(measure, Linear)))
     with np.errstate(all="ignore"):
-        if compare:
+        if compare and V.shape[1] >= FEWEST_FOR_UNASKED:
             groups += _unasked(likeness, V)
         groups += [group for each in measures for group in _coded(each, each.measure(V))]
     return list(dict.fromkeys(group for group in groups if group.width))

@@ -64,16 +64,18 @@ def _summable(likeness: Likeness) -> NDArray[np.intp]:
 
 
 def _exact(V: NDArray) -> list[tuple[int, int, int]]:
-    """Return the (a, b, c) with a + b = c on more rows than if c were taken from another row."""
+    """Return the (a, b, c) with a + b = c on more rows than if a term came from another row."""
     V = V[:, : max(48, 2 * _CELLS // len(V) ** 3)]
-    slack, elsewhere = 1e-12 * np.abs(V), np.roll(V, 1, axis=1)
+    slack = 1e-12 * np.abs(V)
     low, high = V - slack, V + slack
     scored = []
     for a in range(len(V) - 1):
         sums = np.where(V[a] * V[a + 1 :] == 0, np.nan, V[a] + V[a + 1 :])  # 0 + b says nothing.
         hits = np.count_nonzero((low <= sums[:, None]) & (sums[:, None] <= high), axis=2)
         b, c = np.nonzero(hits >= 3)
-        chance = np.count_nonzero(np.isclose(sums[b], elsewhere[c], rtol=1e-12, atol=0), axis=1)
+        terms = V[a], V[a + 1 + b], -V[c]
+        astray = [sum(terms) - term + np.roll(term, 1, axis=-1) for term in terms]
+        chance = np.count_nonzero(np.abs(astray) <= slack[c], axis=2).max(axis=0)
         z = (hits[b, c] - chance) / np.sqrt(hits[b, c] + chance)
         scored += [(-z[k], a, a + 1 + b[k], c[k]) for k in np.flatnonzero(z > CLEAR / 2)]
     return [triple[1:] for triple in sorted(scored)[:MOST_FOUND]]
