@@ -18,6 +18,7 @@ from relprior.tables.dates import ORDERS
 from relprior.tables.families import relatives
 from relprior.tables.inputs import Inputs, as_inputs
 from relprior.tables.kinds import QUANTITIES, Column, Kind
+from relprior.tables.limits import MAX_CELLS, MAX_ROWS
 from relprior.tables.numbers import MARKS, Mark
 from relprior.tables.quantities import Floats, Reading
 from relprior.tables.table import folded
@@ -43,7 +44,7 @@ class Encoder:
     def fit(cls, X: Any, *, decimal: Mark | None = None) -> tuple["Encoder", Floats]:
         """Decide what each column of a frame, array or `Table` is. Return the encoder and V."""
         inputs = as_inputs(X)
-        _check_table(inputs)
+        check_table(inputs)
         V = np.empty((len(inputs.names), inputs.rows))
         writer = _Writer(inputs, V, decimal)
         columns: list[Column] = []
@@ -165,12 +166,18 @@ class _Writer:
         return self.conventions
 
 
-def _check_table(inputs: Inputs) -> None:
+def check_table(inputs: Inputs) -> None:
+    """Refuse a table that is empty or too large, or has different columns of one name."""
     source, shape = inputs.origin.source, (inputs.rows, len(inputs.names))
     if len(inputs.names) > MAX_COLUMNS:
         raise InputError(
             f"{source} has {len(inputs.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Leave some out."
+        )
+    if inputs.rows > MAX_ROWS or math.prod(shape) > MAX_CELLS:
+        raise InputError(
+            f"{source} has {shape[0]:,} rows of {shape[1]:,} columns, and the limits are "
+            f"{MAX_ROWS:,} rows and {MAX_CELLS:,} cells. Fit on a sample of the rows."
         )
     if 0 in shape:
         lacking = "feature(s)" if inputs.rows else "sample(s)"

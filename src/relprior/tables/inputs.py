@@ -39,7 +39,7 @@ class Inputs:
         if unnamed or not self.named or self.names == tuple(names):
             if len(self.names) != len(names):
                 raise InputError(
-                    f"{self.origin.source} has {len(self.names)} features, but the model is "
+                    f"{self.origin.source} has {len(self.names)} features, but relprior is "
                     f"expecting {len(names)} features as input: {listed(names)}. "
                     "Without names, give just those, in that order."
                 )
@@ -80,6 +80,8 @@ _NONE = pl.Series(dtype=pl.Int64)
 
 def as_inputs(X: Any) -> Inputs:
     """Return a view of a `Table`, a pandas or Polars frame, an array or a list of rows."""
+    if isinstance(X, Inputs):
+        return X
     if isinstance(X, Table):
         return Inputs(X.names, len(X), lambda i: Text(X.columns[i]), file=X)
     if isinstance(X, pl.DataFrame):

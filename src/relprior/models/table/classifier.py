@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relprior.errors import InputError
@@ -19,16 +17,20 @@ from relprior.models.relational_classifier import seed_of
 from relprior.models.table.comparisons import Comparison, outcomes
 from relprior.models.table.model import TableModel, learn
 from relprior.models.table.model_file import TableState, encode
+from relprior.models.table.row_facts import classes_of, groups_of, weights_of
 from relprior.storage.model_file import write_model
-from relprior.tables.encoder import Encoder
+from relprior.tables.encoder import Encoder, check_table
 from relprior.tables.inputs import as_inputs
+from relprior.tables.table import listed
 
 
 class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     """A network that finds which of a table's columns to compare, and reads the others too.
 
     X is a pandas or Polars frame, or an array, whose columns are then x0, x1, ... They may hold
-    numbers, dates, times, categories, codes, booleans and blanks.
+    numbers, dates, times, categories, codes, booleans and blanks. A frame's columns are found by
+    name, in any order. The limits are 1,000 columns, 5 million rows, 50 million cells and 1,000
+    classes.
 
     Parameters
     ----------
@@ -70,33 +72,29 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ) -> Self:
         """Train on rows X with labels y of any kind.
 
-        Rows of one of the `groups`, such as a customer's, are held out together. `progress` is
-        called with the name of a stage and the share of it that is done, from any thread.
+        A row of weight 0 is left out. A class that has only such rows stays in `classes_`, and is
+        never predicted. Rows of one of the `groups`, such as a customer's, are held out together.
+        `progress` is called with the name of a stage and the share of it that is done, from any
+        thread.
         """
         vars(self).pop("_model", None)  # If this fit fails, an earlier one must not answer.
-        encoder, V = Encoder.fit(X)
-        labels = _labels(y)
-        check_consistent_length(V.T, labels, groups)
-        weights = _weights(sample_weight, self.class_weight, labels)
-        classes, codes = np.unique(labels[kept := weights > 0], return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(
-                f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes."
-            )
+        self._check_parameters()
+        seed, inputs = seed_of(self.random_state), as_inputs(X)
+        check_table(inputs)
+        classes, labels = classes_of(y, inputs.rows)
+        weights = weights_of(sample_weight, self.class_weight, classes, labels)
+        numbered = None if groups is None else groups_of(groups, inputs.rows)
         model = learn(
-            encoder,
-            V if kept.all() else np.ascontiguousarray(V[:, kept]),
-            codes,
-            weights[kept],
-            None
-            if groups is None
-            else np.unique(column_or_1d(groups)[kept].astype(str), False, True)[1],
+            *Encoder.fit(inputs),
+            labels,
+            weights,
+            numbered,
             compare=bool(self.compare),
-            seed=seed_of(self.random_state),
+            seed=seed,
             device=self.device,
             stage=lambda name: partial(progress or (lambda *_: None), name),
         )
-        return self._adopt(model, classes, named=as_inputs(X).named)
+        return self._adopt(model, classes, named=inputs.named)
 
     def predict(self, X: Any) -> NDArray:
         """Return the likeliest label of each row."""
@@ -121,9 +119,15 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return columns
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        """Return the comparisons in words, as the names of the columns of `transform`."""
+        """Return the comparisons in words, as the names of the columns of `transform`.
+
+        After a fit on an array, `input_features` gives its columns other names than x0, x1, ...
+        """
         check_is_fitted(self)
-        return np.array([str(comparison) for comparison in self.comparisons_], dtype=object)
+        comparisons = self.comparisons_
+        if input_features is not None:
+            comparisons = self._model.reworded(self._checked_names(input_features))
+        return np.array(_made_unique([str(each) for each in comparisons]), dtype=object)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and the commands read."""
@@ -155,17 +159,34 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _from_state(cls, state: TableState) -> Self:
         return cls(**state.parameters)._adopt(state.model, state.classes, named=state.named)
 
+    def _check_parameters(self) -> None:
+        if not isinstance(self.compare, bool | np.bool_):
+            raise InputError(f"compare must be True or False, but it is {self.compare!r}.")
+        if str(self.device) != "cpu":
+            from relprior.training.reference import require_device
+
+            require_device(str(self.device))
+
+    def _checked_names(self, input_features: ArrayLike) -> list[str]:
+        names = [str(name).strip() for name in np.ravel(input_features)]
+        if hasattr(self, "feature_names_in_") and names != list(self.feature_names_in_):
+            raise InputError(
+                f"input_features is not equal to feature_names_in_: it is {listed(names)}, and "
+                f"the model was fitted on {listed(list(self.feature_names_in_))}. Leave it out."
+            )
+        if len(names) != self.n_features_in_:
+            raise InputError(
+                "input_features should have length equal to the number of columns, "
+                f"{self.n_features_in_}, but it has {len(names)} names."
+            )
+        return names
+
     def _logits(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         return self._model.ensemble.logits(self._model.encode(X))
 
 
-def _labels(y: ArrayLike) -> NDArray:
-    labels = column_or_1d(y, warn=True)
-    check_classification_targets(labels)
-    return labels
-
-
-def _weights(given: ArrayLike | None, class_weight: Any, labels: NDArray) -> NDArray[np.float64]:
-    weights = np.ones(len(labels)) if given is None else np.array(given, np.float64)
-    return weights * compute_sample_weight(class_weight, labels)
+def _made_unique(names: list[str]) -> list[str]:
+    """Number the later namesakes, which columns without a name can cause."""
+    counts = [names[: i + 1].count(name) for i, name in enumerate(names)]
+    return [name if n == 1 else f"{name} ({n})" for name, n in zip(names, counts, strict=True)]

@@ -1,18 +1,20 @@
 """All that is learned from a table, and learning it: encode, search, train, rank."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.comparisons import Comparison, ranked
+from relprior.models.table.comparisons import Comparison, comparison_of, ranked
 from relprior.models.table.ensemble import Ensemble
 from relprior.models.table.fitting import Stage, Task, fit_ensemble
 from relprior.models.table.likeness import Likeness
 from relprior.models.table.measures import Values
 from relprior.models.table.menu import menu
 from relprior.models.table.search import search
+from relprior.network import Layer
 from relprior.tables.encoder import Encoder
 from relprior.training.strength import folds_of
 
@@ -21,6 +23,8 @@ PROFILED_ROWS = 1000
 KNOT_ROWS = 20_000
 MOST_TRIED = 60_000
 """The strength is chosen on no more rows than this."""
+NEVER = 100
+"""A class without weight has a logit this far below another's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,14 @@ class TableModel:
         """Return the values of new rows."""
         return self.encoder.encode(X, self.needed, **options)
 
+    def reworded(self, names: Sequence[str]) -> list[Comparison]:
+        """Return the comparisons as they read if the columns have these names."""
+        pairs = zip(self.encoder.columns, names, strict=True)
+        encoder = replace(self.encoder, columns=tuple(replace(c, name=name) for c, name in pairs))
+        return [comparison_of(encoder, c._subject, c.importance, c._fill) for c in self.comparisons]
 
+
+@np.errstate(over="ignore", invalid="ignore")  # A sum of huge values is infinite, or else blank.
 def learn(
     encoder: Encoder,
     V: Values,
@@ -57,11 +68,17 @@ def learn(
     device: str,
     stage: Stage,
 ) -> TableModel:
-    """Fit to the values V, which are put in another order, in place."""
-    order = _mixed(y, seed)
+    """Fit to the values V, which are put in another order, in place.
+
+    Rows of weight 0 are left out.
+    """
+    kept, weighed = np.flatnonzero(weights), np.bincount(y, weights) > 0
+    y = (np.cumsum(weighed) - 1)[y]
+    order = kept[_mixed(y[kept], seed)]
     for column in V:
-        column[:] = column[order]
-    y, weights, groups = y[order], weights[order], None if groups is None else groups[order]
+        column[: len(order)] = column[order]
+    V, y, weights = V[:, : len(order)], y[order], weights[order]
+    groups = None if groups is None else groups[order]
 
     likeness = Likeness(encoder.columns, V[:, :PROFILED_ROWS].copy(), V[:, :KNOT_ROWS])
     found = search(likeness, V, y, compare=compare, progress=stage("Searching"))
@@ -74,7 +91,8 @@ def learn(
     )
     comparisons = ranked(encoder, fitted, found, V[:, :KNOT_ROWS], seed)
     left_out = _left_out(likeness, fitted.ensemble)
-    return TableModel(encoder, fitted.ensemble, tuple(comparisons), fitted.strength, left_out)
+    ensemble = _with_all_classes(fitted.ensemble, weighed)
+    return TableModel(encoder, ensemble, tuple(comparisons), fitted.strength, left_out)
 
 
 def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:
@@ -86,6 +104,16 @@ def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:
     order = np.lexsort((rng.random(len(y)), y))
     rank = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[order]] + rng.random(len(y))
     return order[np.argsort(rank / np.maximum(sizes, 50 * len(y) / KNOT_ROWS)[y[order]])]
+
+
+def _with_all_classes(ensemble: Ensemble, weighed: NDArray[np.bool_]) -> Ensemble:
+    """Add an output for each class that had no weight: a copy of another, lowered by NEVER."""
+    source = np.maximum(np.cumsum(weighed) - 1, 0)
+    members = (
+        (*hidden, Layer(weight[source], bias[source] - np.float32(NEVER) * ~weighed))
+        for *hidden, (weight, bias) in ensemble.members
+    )
+    return replace(ensemble, members=tuple(members))
 
 
 def _left_out(likeness: Likeness, ensemble: Ensemble) -> dict[int, str]:
