@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pandas as pd
 from joblib import cpu_count
 from table_sets.generated import generate
@@ -69,7 +70,11 @@ def peak_gigabytes() -> float:
 
 
 def write_table(rows: int, path: Path) -> None:
-    pd.to_pickle(generate(WIDTH, seed=0, rows=rows).split, path)
+    """Labels are flipped more often as the numbers rise, so that no few conditions explain them."""
+    split = generate(WIDTH, seed=0, rows=rows).split
+    height = split.X_train.select_dtypes("number").rank(pct=True).mean(axis=1).rank(pct=True)
+    flipped = np.random.default_rng(0).random(rows) < 0.4 * height
+    pd.to_pickle(split._replace(y_train=split.y_train ^ flipped), path)
 
 
 def fit_table(path: Path) -> tuple[float, float, float]:

@@ -162,7 +162,8 @@ def _counts(likeness: Likeness) -> Iterator[Candidate]:
     for domain in (domain for domain in likeness.domains if len(domain) <= LARGEST_DOMAIN):
         first = domain[0]
         if likeness.equatable[np.ix_(domain, domain)].any():
-            yield Candidate(EqualPairs(domain), 0, discrete=True)
+            # Of two values, counting one says the same, and more plainly.
+            yield Candidate(EqualPairs(domain), 0.01, discrete=True)
         if likeness.ordered[list(domain)].all() and likeness.counts[first] > 2:
             yield Candidate(Spread(domain), 0)
             if likeness.families[first] == "number":
