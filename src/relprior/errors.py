@@ -9,6 +9,17 @@ class InputError(RelpriorError, ValueError):
     """An argument, a setting or a file holds something that cannot be used."""
 
 
+class PairingError(InputError):
+    """A table does not say which columns to pair, or a paired column is not all numbers."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 class DivergedError(RelpriorError, ValueError):
     """Training drove the weights to infinity or NaN."""
 

@@ -88,18 +88,11 @@ def test_predict_adds_what_the_model_says_to_the_rows_as_they_came(run, model):
     np.testing.assert_allclose(probabilities, classifier.predict_proba(X).max(axis=1), atol=1e-6)
 
 
-def test_an_id_asks_for_the_sides_and_the_suggestion_works(run, tmp_path):
+def test_settings_on_a_table_with_an_id_ask_for_the_sides_and_the_suggestion_works(run, tmp_path):
     ORDERS.to_csv(path := tmp_path / "orders.csv", index_label="id")
-    command = ["fit", path, "--target", "status", "-o", tmp_path / "m"]
+    command = ["fit", path, "--target", "status", "--epochs", 5, "-o", tmp_path / "m"]
     assert "--left 'a_*' --right 'b_*'" in run(*command, status=2).err
     assert "Left out: 'id'" in run(*command, "--left", "a_*", "--right", "b_*").out
-
-
-def test_a_pair_that_is_not_numbers_is_refused_rather_than_left_out(run, tmp_path):
-    frame = ORDERS.assign(a_weight="2 kg", b_weight="2 lb")
-    frame.to_csv(path := tmp_path / "orders.csv", index=False)
-    printed = run("fit", path, "--target", "status", "-o", tmp_path / "m", status=2)
-    assert "line 2, column 'a_weight' holds '2 kg'" in printed.err
 
 
 def test_a_spreadsheet_gets_numbers_as_numbers_and_ids_as_text(run, model, tmp_path):

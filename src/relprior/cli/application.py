@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from relprior.cli.export import export
-from relprior.cli.fit import fit
+from relprior.cli.fit.command import fit
 from relprior.cli.label import label
 from relprior.cli.link import link
 from relprior.cli.predict import predict

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,9 @@ from relprior.errors import InputError, RelpriorWarning
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from relprior.models.table.classifier import TableClassifier
     from relprior.models.words.classifier import WordClassifier
+    from relprior.tables.numbers import Mark
     from relprior.tables.table import Table
 
 
@@ -47,6 +50,7 @@ def predict(
 
     from relprior.loading import load
     from relprior.models.relational_classifier import RelationalClassifier
+    from relprior.models.table.classifier import TableClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.tables.numbers import to_numbers
     from relprior.tables.reading import read_table
@@ -62,25 +66,32 @@ def predict(
     if output:
         check_destination(output, [model, data])
     classifier = load(model)
-    if not isinstance(classifier, RelationalClassifier | WordClassifier):
+    if not isinstance(classifier, RelationalClassifier | TableClassifier | WordClassifier):
         raise InputError(f"{model} holds a record matcher. Apply it with `relprior link --model`.")
-    if isinstance(classifier, RelationalClassifier):
-        names = [str(name) for name in getattr(classifier, "feature_names_in_", ())]
-    else:
+    if isinstance(classifier, WordClassifier):
         names = list(classifier.columns)
+    else:
+        names = [str(name) for name in getattr(classifier, "feature_names_in_", ())]
+    if names and isinstance(classifier, TableClassifier):
+        names = [names[i] for i in classifier._model.needed]
     table = read_table(data, sheet=sheet, encoding=encoding, expected=() if columns else names)
-    cells = list(table.columns)
+    mark = decimal.value if decimal else None
+    numbers: dict[int, NDArray] = {}
     if isinstance(classifier, WordClassifier):
         probabilities = _from_words(classifier, table, columns)
+    elif isinstance(classifier, TableClassifier):
+        probabilities, numbers = _from_any_columns(classifier, table, columns, mark)
     else:
         inputs = _inputs(table, names, classifier.n_features_in_, columns)
-        values = to_numbers(table, inputs, decimal.value if decimal else None)
+        values = to_numbers(table, inputs, mark)
         X = pl.DataFrame(values, schema=names, orient="row") if names else values
         probabilities = classifier.predict_proba(X)
-        if output and output.suffix.lower() in TYPED_SUFFIXES:
-            for i, column in zip(inputs, values.T, strict=True):
-                cells[i] = pl.Series(column)
+        numbers = dict(zip(inputs, values.T, strict=True))
 
+    cells = list(table.columns)
+    if output and output.suffix.lower() in TYPED_SUFFIXES:
+        for i, column in numbers.items():
+            cells[i] = pl.Series(column, nan_to_null=True)
     classes = [str(label) for label in classifier.classes_]
     added = {
         "prediction": pl.Series(classes).gather(probabilities.argmax(axis=1)),
@@ -93,6 +104,30 @@ def predict(
         note(f"Wrote {len(table):,} rows to {output}")
     else:
         print_csv(delimited_text(result))
+
+
+def _from_any_columns(
+    classifier: TableClassifier, table: Table, patterns: str | None, decimal: Mark | None
+) -> tuple[NDArray, dict[int, NDArray]]:
+    """Return the probabilities, and the values of the table's columns that were read as numbers."""
+    from scipy.special import softmax
+
+    from relprior.tables.inputs import as_inputs
+
+    model = classifier._model
+    names = tuple(column.name for column in model.encoder.columns)
+    sources = list(range(len(table.names)))
+    if patterns or not (hasattr(classifier, "feature_names_in_") or set(names) & set(table.names)):
+        sources = _inputs(table, [], len(names), patterns or "*")
+        table = replace(table.only(sources), names=names)
+    V = model.encode(table, decimal=decimal)
+    numbers = {
+        sources[place]: V[i]
+        for i, place in zip(model.needed, as_inputs(table).find(names, model.needed), strict=True)
+        if model.encoder.columns[i].kind == "number"
+        and table.columns[place].str.contains(r"\d").any()
+    }
+    return softmax(model.ensemble.logits(V), axis=1), numbers
 
 
 def _from_words(model: WordClassifier, table: Table, patterns: str | None) -> NDArray:

@@ -1,5 +1,6 @@
 """Show on standard error how far a long job has come, and how long it has left."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -36,12 +37,23 @@ def progress_bar(label: str, clock: Clock = time.monotonic) -> Iterator[Advance]
 
 
 @contextmanager
-def progress_in_stages() -> Iterator[Callable[[str, float | None], None]]:
-    """Yield a `progress` for a record matcher: each stage gets a bar, and each remark a line."""
+def progress_in_stages(
+    quiet_seconds: float = 0, clock: Clock = time.monotonic
+) -> Iterator[Callable[[str, float | None], None]]:
+    """Yield a `progress` for any thread to call: each stage gets a bar, and each remark a line.
+
+    No bar is shown for the first `quiet_seconds`.
+    """
     with ExitStack() as shown:
         bars: dict[str, Advance] = {}
+        turn, loud_from = threading.Lock(), clock() + quiet_seconds
 
         def progress(text: str, done: float | None) -> None:
+            if done is None or clock() >= loud_from:
+                with turn:
+                    show(text, done)
+
+        def show(text: str, done: float | None) -> None:
             if text not in bars:
                 shown.close()
                 bars.clear()
@@ -50,7 +62,7 @@ def progress_in_stages() -> Iterator[Callable[[str, float | None], None]]:
             elif text in bars:
                 bars[text](done)
             else:
-                bars[text] = shown.enter_context(progress_bar(text))
+                bars[text] = shown.enter_context(progress_bar(text, clock))
 
         yield progress
 

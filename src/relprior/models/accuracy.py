@@ -13,11 +13,17 @@ HELD_OUT_EVERY = 5
 
 
 class Accuracy(NamedTuple):
-    """Counts of rows: those held out, those labelled rightly, and those of the commonest class."""
+    """Counts of rows: held out, labelled rightly, of the commonest class, and trained on."""
 
     rows: int
     right: int
     commonest: int
+    trained: int
+
+    @property
+    def is_trivial(self) -> bool:
+        """Whether always answering the commonest class does as well, short of perfection."""
+        return self.right <= self.commonest and self.right < self.rows
 
 
 def held_out_accuracy(
@@ -34,7 +40,8 @@ def held_out_accuracy(
     with warnings.catch_warnings(action="ignore", category=RelpriorWarning):
         predicted = predict_held(held)
     commonest = np.unique(y[held], return_counts=True)[1].max()
-    return Accuracy(int(held.sum()), int((predicted == y[held]).sum()), int(commonest))
+    right = (predicted == y[held]).sum()
+    return Accuracy(int(held.sum()), int(right), int(commonest), int((~held).sum()))
 
 
 def _held_out(y: NDArray, seed: int) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from relprior.errors import InputError
+from relprior.errors import InputError, PairingError
 from relprior.tables.table import Table, quoted
 
 Mark = Literal["point", "comma"]
@@ -107,14 +107,18 @@ def _bad_cell(table: Table, column: int, readings: dict[Mark, pl.Series]) -> Inp
     faulty = min(readings.values(), key=pl.Series.null_count).is_null().arg_true()
     row = faulty[0]
     cell = table.columns[column][row]
-    if not cell:
-        fault = "is empty. Fill it in with a number, or delete the row."
-    elif any(values[row] is not None for values in readings.values()):
-        fault = f"holds {quoted(cell)}, but other cells have the other decimal mark. Use only one."
-    else:
-        fault = f"holds {quoted(cell)}, which is not a finite number. Mend it, or delete the row."
+    place = table.place(row, column)
     others = f" The column has {len(faulty):,} faulty cells." if len(faulty) > 1 else ""
-    return InputError(f"{table.place(row, column)} {fault}{others}")
+    if not cell:
+        fix = f"Fill it in with a number, or delete the row.{others}"
+        return PairingError(f"{place} is empty.", fix)
+    holds = f"{place} holds {quoted(cell)}"
+    if any(values[row] is not None for values in readings.values()):
+        return InputError(
+            f"{holds}, but other cells have the other decimal mark. Use only one.{others}"
+        )
+    fix = f"Mend it, or delete the row.{others}"
+    return PairingError(f"{holds}, which is not a finite number.", fix)
 
 
 def parse(cells: pl.Series, mark: Mark) -> pl.Series:

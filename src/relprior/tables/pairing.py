@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from relprior.errors import InputError
+from relprior.errors import InputError, PairingError
 from relprior.tables.frames import Frame, as_table
 from relprior.tables.numbers import holds_numbers
 from relprior.tables.selection import besides, is_id, pattern_for, select
@@ -22,10 +22,6 @@ _SIDES = {
 }
 # One pairing beats another if its share of agreeing cells is this much higher.
 _CLEAR_LEAD = 0.2
-
-
-class PairingError(InputError):
-    """The table does not say which columns to compare, or a compared column is not numbers."""
 
 
 def compared_columns(
@@ -99,8 +95,9 @@ def _require_comparable(table: Table, columns: list[int]) -> None:
     if text := [i for i in columns if not holds_numbers(table.columns[i])]:
         raise PairingError(
             f"{table.place(0, text[0])} holds {quoted(str(table.columns[text[0]][0] or ''))}, and "
-            "the column is text, but fit compares numbers. Make it numbers, or leave it out by "
-            "naming the other columns with --left and --right. To compare words, use --items."
+            "the column is text.",
+            "Pairs are of numbers. Make it numbers, or leave it out by naming the other columns "
+            "with --left and --right. To compare words, use --items.",
         )
 
 
@@ -142,8 +139,9 @@ def _inferred(table: Table, others: list[int]) -> Sides:
     )
     words = " If the cells are words, use --items." if len(others) - len(numeric) > 1 else ""
     raise PairingError(
-        f"It is not clear which columns of {table.origin.source} to compare: {doubt}. "
-        f"Name the two sides, as in --left {shlex.quote(left)} --right {shlex.quote(right)}.{words}"
+        f"It is not clear which columns of {table.origin.source} to compare: {doubt}.",
+        f"Name the two sides, as in --left {shlex.quote(left)} "
+        f"--right {shlex.quote(right)}.{words}",
     )
 
 

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -54,6 +54,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def only(self, columns: Sequence[int]) -> "Table":
+        """Return the table of some columns, in that order."""
+        names, cells = (self.names[i] for i in columns), (self.columns[i] for i in columns)
+        return Table(self.origin, tuple(names), tuple(cells), self.positions)
 
     def place(self, row: int, column: int) -> str:
         """Return a cell's file, line and column name, for a message."""

@@ -14,13 +14,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from relprior.errors import InputError
 from relprior.models.relational_classifier import seed_of
+from relprior.models.table.assessment import assess
 from relprior.models.table.comparisons import Comparison, outcomes
+from relprior.models.table.measures import Values
 from relprior.models.table.model import TableModel, learn
 from relprior.models.table.model_file import TableState, encode
+from relprior.models.table.report.page import write_report
 from relprior.models.table.row_facts import classes_of, groups_of, weights_of
+from relprior.models.table.summary import summary
 from relprior.storage.model_file import write_model
 from relprior.tables.encoder import Encoder, check_table
 from relprior.tables.inputs import as_inputs
+from relprior.tables.numbers import Mark
 from relprior.tables.table import listed
 
 
@@ -38,6 +43,8 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         False leaves the same network with single columns alone, to see what comparing gains.
     class_weight : dict, "balanced" or None
         As in scikit-learn. The probabilities are then those of the weighted rows.
+    decimal : "point", "comma" or None
+        The decimal mark, for a column of text that does not show what 1,234 means.
     device : str
         "cpu" trains with the compiled engine, and any other device with PyTorch.
     random_state : int, RandomState or None
@@ -54,11 +61,13 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         *,
         compare: bool = True,
         class_weight: dict[Any, float] | str | None = None,
+        decimal: Mark | None = None,
         device: str = "cpu",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.compare = compare
         self.class_weight = class_weight
+        self.decimal = decimal
         self.device = device
         self.random_state = random_state
 
@@ -85,7 +94,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         weights = weights_of(sample_weight, self.class_weight, classes, labels)
         numbered = None if groups is None else groups_of(groups, inputs.rows)
         model = learn(
-            *Encoder.fit(inputs),
+            *Encoder.fit(inputs, decimal=self.decimal),
             labels,
             weights,
             numbered,
@@ -111,8 +120,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         A condition is 1 or 0, and 0.5 on a blank. A difference or a count is its value, and its
         training median on a blank.
         """
-        check_is_fitted(self)
-        V = self._model.encode(X)
+        V = self._encode(X)
         columns = np.empty((V.shape[1], len(self.comparisons_)))
         for i, comparison in enumerate(self.comparisons_):
             columns[:, i] = np.nan_to_num(outcomes(comparison, V), nan=comparison._fill)
@@ -128,6 +136,29 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         if input_features is not None:
             comparisons = self._model.reworded(self._checked_names(input_features))
         return np.array(_made_unique([str(each) for each in comparisons]), dtype=object)
+
+    def summary(self) -> str:
+        """Say which comparisons it found, what else it reads, and what it left out."""
+        check_is_fitted(self)
+        return summary(self._model)
+
+    def save_report(
+        self,
+        path: str | os.PathLike[str],
+        X: Any,
+        y: ArrayLike,
+        *,
+        title: str = "What predicts the label",
+    ) -> None:
+        """Write an HTML page that plots each comparison against the labels of the rows X.
+
+        They may be the training rows: the page's accuracy is that of a second fit, on a fifth of
+        them that it does not see.
+        """
+        V = self._encode(X)
+        classes, codes = classes_of(y, V.shape[1])
+        labels = classes[codes]
+        write_report(path, self._model, V, labels, assess(self, V, labels), title)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and the commands read."""
@@ -181,9 +212,13 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             )
         return names
 
-    def _logits(self, X: Any) -> NDArray[np.float64]:
+    def _encode(self, X: Any) -> Values:
         check_is_fitted(self)
-        return self._model.ensemble.logits(self._model.encode(X))
+        return self._model.encode(X, decimal=self.decimal)
+
+    def _logits(self, X: Any) -> NDArray[np.float64]:
+        V = self._encode(X)
+        return self._model.ensemble.logits(V)
 
 
 def _made_unique(names: list[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""A page on what a table model found."""

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import relprior as rp
+
+rng = np.random.default_rng(0)
+SENT = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, 300), "D")
+DAYS = rng.integers(0, 8, 300)
+X = pd.DataFrame(
+    {
+        "order_id": rng.permutation(300),
+        "sent": SENT,
+        "arrived": SENT + pd.to_timedelta(DAYS, "D"),
+        "carrier": rng.choice(["air", "road", "sea"], 300),
+        "size": rng.random(300),
+    }
+)
+
+
+def summary(X, y):
+    return rp.TableClassifier(random_state=0).fit(X, y).summary()
+
+
+def test_each_column_is_accounted_for_and_a_span_has_its_unit():
+    text = summary(X, (DAYS > 3) | (X.carrier == "sea"))
+    first, comparison, *_ = text.splitlines()
+    assert first == "Found 1 comparison:"
+    assert "arrived - sent >" in comparison
+    assert comparison.endswith("(in days)")
+    assert "also asks of single columns: carrier" in text
+    assert "no use for 'size'" in text
+    assert "Left out: 'order_id' (an id)" in text
+
+
+def test_a_span_of_times_is_in_minutes():
+    start = pd.to_timedelta(rng.integers(0, 900, 300), "min")
+    times = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(5 * DAYS, "min")})
+    assert "(in minutes)" in summary(times, DAYS > 3)
+
+
+def test_a_label_of_one_column_gets_no_comparison():
+    assert summary(X, X.carrier == "sea").startswith("Found no comparison")
+
+
+def test_constant_columns_tell_nothing():
+    assert summary(np.ones((40, 2)), [0, 1] * 20).startswith("Found nothing")
+
+
+def test_there_is_no_summary_before_a_fit():
+    with pytest.raises(ValueError, match="not fitted"):
+        rp.TableClassifier().summary()
