@@ -146,6 +146,8 @@ def _at_zero(candidate: Candidate, low: float) -> Condition:
 
 def _between(candidate: Candidate, low: float, high: float) -> Condition:
     """Return a cut from `low` to `high`, at the number with the fewest digits."""
+    if not 1e-290 < max(abs(low), abs(high)) < 1e307:  # A power of ten nearby may not be a float.
+        return Condition(candidate.measure, "<=", float(np.nan_to_num(low)))
     low, high = float(f"{low:.15g}"), float(f"{high:.15g}")
     slack = 1e-9 * compares(candidate.measure) * min(abs(low), abs(high))
     for digits in range(-ceil(log10(max(abs(low), abs(high)))), 330):
