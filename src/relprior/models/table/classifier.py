@@ -118,7 +118,8 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Return a column for each of `comparisons_`.
 
         A condition is 1 or 0, and 0.5 on a blank. A difference or a count is its value, and its
-        training median on a blank.
+        training median on a blank. There may be no columns at all, so in a pipeline put these
+        beside the table's own, with a `ColumnTransformer` or a `FeatureUnion`.
         """
         V = self._encode(X)
         columns = np.empty((V.shape[1], len(self.comparisons_)))
