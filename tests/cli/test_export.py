@@ -39,7 +39,9 @@ def test_small_differences_between_large_values_survive(tmp_path):
 
 
 def test_a_missing_extra_is_named_with_its_install_command(tmp_path, monkeypatch, capsys):
-    monkeypatch.delitem(sys.modules, "relprior.models.onnx", raising=False)
+    for module in ("onnx", "onnx_graph"):
+        monkeypatch.delitem(sys.modules, f"relprior.models.{module}", raising=False)
+    monkeypatch.delattr("relprior.models.onnx", raising=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert main(["export", "model", "--onnx", str(tmp_path / "model.onnx")]) == 2
     assert "pip install '.[onnx]'" in capsys.readouterr().err

@@ -16,7 +16,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 @patch("relprior.storage.model_file._require_unicode", lambda header: None)
 def make(rng, path):
-    sound = FIXTURES / f"{rng.choice(['classifier', 'words', 'matcher'])}-1.safetensors"
+    sound = FIXTURES / f"{rng.choice(['classifier', 'words', 'matcher', 'table'])}-1.safetensors"
     model = read_model(sound)
     match rng.randrange(8):
         case 0:
@@ -51,7 +51,12 @@ def use(path):
         main(["link", *map(str, sides), "--model", str(path), "-o", out])
         assert model.link(*map(pl.read_csv, sides))["probability"].is_finite().all()
         return
-    if isinstance(model, rp.RelationalClassifier):
+    if isinstance(model, rp.TableClassifier):
+        rows = pl.read_csv(FIXTURES / "table-1-rows.csv", infer_schema=False)
+        main(["export", str(path), "--onnx", f"{path}.onnx"])
+        assert np.isfinite(model.transform(rows)).all()
+        assert np.isfinite(model.predict_proba(rows)).all()
+    elif isinstance(model, rp.RelationalClassifier):
         rows = pl.DataFrame({name: [5, 15] for name in ("a1", "a2", "a3", "b1", "b2", "b3")})
         main(["verify", str(path), "--timeout", "1"])
         main(["export", str(path), "--onnx", f"{path}.onnx"])

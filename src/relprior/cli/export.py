@@ -13,15 +13,28 @@ def export(
     onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
 ) -> None:
     """Export a classifier to ONNX, checked against ONNX Runtime."""
-    from relprior.models.classifier_file import read_classifier
-    from relprior.models.onnx import write_onnx
+    from relprior.models import onnx as of_pairs
+    from relprior.models.classifier_file import TABLE_KIND, read_classifier
+    from relprior.storage.model_file import read_model, reported_as_damage
     from relprior.tables.table import listed
     from relprior.tables.writing import check_destination
 
     check_destination(onnx, [model])
-    state = read_classifier(model)
-    dtype = write_onnx(onnx, state)
-    columns = f": {listed(state.columns)}" if state.columns else ""
+    if (file := read_model(model)).kind == TABLE_KIND:
+        from relprior.models.table import model_file
+        from relprior.models.table import onnx as of_table
+
+        with reported_as_damage(model):
+            _, table, classes, _ = model_file.decode(file)
+        of_table.write_onnx(onnx, table, classes)
+        names = [table.encoder.columns[i].name for i in table.needed]
+        features = f"float64, rows of {len(names)}: {listed(names)}"
+        features += ". The file's metadata says how to encode them."
+    else:
+        state = read_classifier(model)
+        dtype, classes = of_pairs.write_onnx(onnx, state), state.classes
+        features = f"{dtype}, rows of {state.network.relation.in_features}"
+        features += f": {listed(state.columns)}" if state.columns else ""
     say(f"Wrote {onnx}. ONNX Runtime gives the same logits as the model.")
-    say(f"Input 'features', {dtype}, rows of {state.network.relation.in_features}{columns}")
-    say(f"Outputs 'logits' and 'probabilities', for {listed(map(str, state.classes))}")
+    say(f"Input 'features', {features}")
+    say(f"Outputs 'logits' and 'probabilities', for {listed(map(str, classes))}")

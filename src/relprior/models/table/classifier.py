@@ -165,6 +165,13 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Write a model file, which `relprior.load` and the commands read."""
         write_model(path, encode(self._state()))
 
+    def save_onnx(self, path: str | os.PathLike[str]) -> None:
+        """Write an ONNX model, as `relprior export` does, once ONNX Runtime agrees with it."""
+        from relprior.models.table.onnx import write_onnx
+
+        check_is_fitted(self)
+        write_onnx(path, self._model, self.classes_)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 

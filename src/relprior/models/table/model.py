@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from relprior.models.table.comparisons import Comparison, comparison_of, ranked
 from relprior.models.table.ensemble import Ensemble
 from relprior.models.table.fitting import Stage, Task, fit_ensemble
+from relprior.models.table.forgetting import forgetting
 from relprior.models.table.likeness import Likeness
 from relprior.models.table.measures import Values
 from relprior.models.table.menu import menu
@@ -92,7 +93,8 @@ def learn(
     comparisons = ranked(encoder, fitted, found, V[:, :KNOT_ROWS], seed)
     left_out = _left_out(likeness, fitted.ensemble)
     ensemble = _with_all_classes(fitted.ensemble, weighed)
-    return TableModel(encoder, ensemble, tuple(comparisons), fitted.strength, left_out)
+    parts = forgetting(left_out, encoder, ensemble, tuple(comparisons))
+    return TableModel(*parts, fitted.strength, left_out)
 
 
 def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from relprior.models.table.conditions import Condition
 from relprior.models.table.measures import Measure, Values
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE, _CELLS_AT_ONCE = 4096, 1 << 24
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,11 @@ Group = Answer | Ramps | Flags
 
 def activity(groups: Sequence[Group], V: Values) -> Iterator[NDArray[np.float64]]:
     """Yield the units on a few rows at a time, with shape (rows, units)."""
-    for start in range(0, V.shape[1], _ROWS_AT_ONCE):
-        part = V[:, start : start + _ROWS_AT_ONCE]
-        units = np.empty((sum(group.width for group in groups), part.shape[1]))
+    width = sum(group.width for group in groups)
+    rows = min(_ROWS_AT_ONCE, 1 + _CELLS_AT_ONCE // max(width, 1))
+    for start in range(0, V.shape[1], rows):
+        part = V[:, start : start + rows]
+        units = np.empty((width, part.shape[1]))
         with np.errstate(over="ignore", invalid="ignore"):
             for group, place in zip(groups, places(groups), strict=True):
                 units[place] = group(part)
