@@ -10,7 +10,7 @@ from relprior.network import Network
 from relprior.prior.layer_prior import LayerPrior
 from relprior.training.settings import Settings
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 """Called now and then with the share of the work that is done, from 0 to 1."""
 
 

@@ -86,7 +86,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         `progress` is called with the name of a stage and the share of it that is done, from any
         thread.
         """
-        vars(self).pop("_model", None)  # If this fit fails, an earlier one must not answer.
+        self.__dict__.pop("_model", None)  # If this fit fails, an earlier one must not answer.
         self._check_parameters()
         seed, inputs = seed_of(self.random_state), as_inputs(X)
         check_table(inputs)
@@ -101,7 +101,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             compare=bool(self.compare),
             seed=seed,
             device=self.device,
-            stage=lambda name: partial(progress or (lambda *_: None), name),
+            stage=lambda name: partial(progress, name) if progress else lambda share: None,
         )
         return self._adopt(model, classes, named=inputs.named)
 
@@ -184,7 +184,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self._model, self.classes_ = model, classes
         self.comparisons_: list[Comparison] = list(model.comparisons)
         self.n_features_in_ = len(model.encoder.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array([c.name for c in model.encoder.columns], dtype=object)
         return self

@@ -69,7 +69,7 @@ def ranked(
 ) -> list[Comparison]:
     """Return one comparison for each set of columns that matters, the most important first."""
     groups, read = fitted.trial.held[0].groups, fitted.ensemble.groups
-    units = defaultdict(list)
+    units: dict[Hashable, list[int]] = defaultdict(list)
     for group, place in zip(groups, places(groups), strict=True):
         units[_topic(group.measure)] += range(place.start, place.stop)
     comparisons = []
@@ -99,4 +99,4 @@ def ranked(
 def _topic(measure: Measure) -> Hashable:
     """Return what a − b, |a − b| and |b − a| / |a| share."""
     value = measure.value if isinstance(measure, Occurrences) else None
-    return type(measure), frozenset(measure.columns), value
+    return type(measure).__name__, frozenset(measure.columns), value

@@ -36,7 +36,7 @@ class Ensemble:
         In float64, a row's answer does not depend on the rows that it is batched with.
         """
         units = units.astype(np.float64, copy=False)
-        return sum(run(member, units) for member in self.members) / np.float64(len(self.members))
+        return np.divide(sum(run(member, units) for member in self.members), len(self.members))
 
     def pruned(self) -> "Ensemble":
         """Return the same function without the groups at rest, and the units that do nothing."""

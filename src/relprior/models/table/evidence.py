@@ -52,7 +52,7 @@ def partition(answers: NDArray[np.bool_], y: NDArray[np.intp], classes: int) -> 
         parent = np.empty(len(best), np.intp)
         parent[child] = node
         whole, split = log_evidence(_summed(node, counts)), np.bincount(parent, best)
-        split -= (np.bincount(parent) > 1) * log(len(answers) + 1)  # For naming the condition.
+        split = split - (np.bincount(parent) > 1) * log(len(answers) + 1)  # To name the condition.
         leaves = np.where((whole >= split)[node], leaves.max() + 1 + node, leaves)
         best = np.maximum(whole, split)
     return Partition(np.unique(leaves, return_inverse=True)[1][pattern_of_row], float(best[0]))

@@ -74,7 +74,7 @@ class Examples:
         return len(self.rows)
 
     def __getitem__(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        scaled = self.units[self.rows[rows]] * (self.gain / LEVELS)
+        scaled: NDArray = self.units[self.rows[rows]] * (self.gain / LEVELS)
         scaled -= self.gain * self.mean
         return scaled
 

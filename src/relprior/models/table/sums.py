@@ -68,7 +68,7 @@ def _exact(V: NDArray) -> list[tuple[int, int, int]]:
     V = V[:, : max(48, 2 * _CELLS // len(V) ** 3)]
     slack = 1e-12 * np.abs(V)
     low, high = V - slack, V + slack
-    scored = []
+    scored: list[tuple] = []
     for a in range(len(V) - 1):
         sums = np.where(V[a] * V[a + 1 :] == 0, np.nan, V[a] + V[a + 1 :])  # 0 + b says nothing.
         hits = np.count_nonzero((low <= sums[:, None]) & (sums[:, None] <= high), axis=2)
@@ -88,7 +88,7 @@ def _close(V: NDArray) -> list[tuple[int, int, int]]:
     C = centred @ centred.T
     own = np.diagonal(C)
     differences, sums = own[:, None] + own - 2 * C, own[:, None] + own + 2 * C
-    scored = []
+    scored: list[tuple] = []
     for a in range(len(V) - 1):
         variance = sums[a][:, None] + own - 2 * (C[a] + C)  # By b and c.
         share = variance / np.minimum(np.minimum(differences, differences[a]), sums[a][:, None])
