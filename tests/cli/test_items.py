@@ -61,6 +61,10 @@ def test_items_that_never_repeat_get_a_warning(fit):
     assert "No row has a word twice" in fit("--items", "first,second").err
 
 
+def test_words_without_items_get_a_hint(fit):
+    assert "--items for words" in fit().out
+
+
 def test_the_same_seed_gives_the_same_file(fit):
     fit(*ITEMS)
     first = Path("m").read_bytes()
@@ -78,7 +82,7 @@ def test_the_same_seed_gives_the_same_file(fit):
         (("--items", "first,pattern"), "'pattern' is the target"),
         ((*ITEMS, "--left", "first"), "one or the other"),
         (("--match-case",), "Give --items too"),
-        ((), "use --items"),
+        (("--epochs", 5), "use --items"),
     ],
 )
 def test_a_wrong_choice_of_items_is_explained(fit, options, message):

@@ -33,6 +33,10 @@ def test_each_column_is_accounted_for_and_a_span_has_its_unit():
     assert "Left out: 'order_id' (an id)" in text
 
 
+def test_a_difference_is_written_the_way_round_that_is_positive():
+    assert "arrived - sent (in days)" in summary(X, DAYS // 3)
+
+
 def test_a_span_of_times_is_in_minutes():
     start = pd.to_timedelta(rng.integers(0, 900, 300), "min")
     times = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(5 * DAYS, "min")})

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from relprior.tables.table import Table
 
 _COLUMNS_HELP = "Columns on the {} side: names or patterns, such as '{}_*', separated by commas."
+_OTHER_WAYS = "\nTo choose them yourself, use --left and --right, or --items for words."
 _DEFAULTS: dict[str, Any] = {"method": "tied", "strength": "auto", "hidden": None, "epochs": None}
 
 
@@ -108,7 +109,7 @@ def fit(
                 raise InputError(
                     f"{error} Or leave out {settings}, and fit finds the comparisons itself."
                 ) from None
-            find_comparisons(error.cause)
+            find_comparisons(error.cause + (_OTHER_WAYS if left is None else ""))
         else:
             fit_pairs(table, column, X, parameters, output)
     say(f"Trained on all {len(table):,} rows and saved as {output}")

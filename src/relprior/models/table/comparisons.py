@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,14 +86,16 @@ def ranked(
             fill = NEITHER
         else:
             measure = mine[0].measure
-            subject = (
-                replace(measure, absolute=False, base=None)
-                if isinstance(measure, Linear)
-                else measure
-            )
+            subject = _difference(measure, V) if isinstance(measure, Linear) else measure
             fill = float(np.nan_to_num(np.nanmedian(subject(V))))
         comparisons.append(comparison_of(encoder, subject, max(importance, 0), fill))
     return sorted(comparisons, key=lambda comparison: -comparison.importance)
+
+
+def _difference(measure: Linear, V: Values) -> Linear:
+    """Return a plain difference, the way round that is mostly positive: end − start."""
+    plain = Linear(measure.plus, measure.minus)
+    return Linear(measure.minus, measure.plus) if np.nanmedian(plain(V)) < 0 else plain
 
 
 def _topic(measure: Measure) -> Hashable:

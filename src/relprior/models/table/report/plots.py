@@ -47,5 +47,5 @@ def _ranges(values: NDArray[np.float64]) -> list[tuple[str, NDArray[np.bool_]]]:
 
 
 def _span(low: float, high: float) -> str:
-    ends = dict.fromkeys(f"{end + 0:,.6g}".replace("-", "−") for end in (low, high))
-    return " to ".join(ends)
+    ends = (format(end + 0, ",.0f" if 1e5 < abs(end) < 1e15 else ",.6g") for end in (low, high))
+    return " to ".join(dict.fromkeys(ends)).replace("-", "−")
