@@ -75,7 +75,7 @@ def predict(
     if names and isinstance(classifier, TableClassifier):
         names = [names[i] for i in classifier._model.needed]
     table = read_table(data, sheet=sheet, encoding=encoding, expected=() if columns else names)
-    mark = decimal.value if decimal else None
+    mark: Mark | None = decimal.value if decimal else None
     numbers: dict[int, NDArray] = {}
     if isinstance(classifier, WordClassifier):
         probabilities = _from_words(classifier, table, columns)

@@ -14,6 +14,7 @@ from relprior.cli.terminal import say
 from relprior.errors import InputError, PairingError
 
 if TYPE_CHECKING:
+    from relprior.tables.numbers import Mark
     from relprior.tables.table import Table
 
 _COLUMNS_HELP = "Columns on the {} side: names or patterns, such as '{}_*', separated by commas."
@@ -86,7 +87,8 @@ def fit(
     _check_outputs(data, output, report)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
     table = _without(table, ignore or [], table.find(target))
-    column, mark = table.find(target), decimal.value if decimal else None
+    column = table.find(target)
+    mark: Mark | None = decimal.value if decimal else None
 
     def find_comparisons(cause: str | None) -> None:
         inputs = inputs_to_search(table, column, left, right)

@@ -37,7 +37,7 @@ def assess(
 
     def report(stage: str, done: float) -> None:
         if progress:
-            progress(f"Measuring accuracy: {stage.lower()}", done)
+            progress(f"Measuring accuracy: {stage.lower().removesuffix(' on all rows')}", done)
 
     def predict_held(held: NDArray[np.bool_]) -> NDArray:
         classes, codes = np.unique(y[~held], return_inverse=True)
