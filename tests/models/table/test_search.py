@@ -116,6 +116,18 @@ def test_random_labels_bring_no_comparison(seed):
     assert rp.TableClassifier(random_state=0).fit(X, shuffled).comparisons_ == []
 
 
+def test_a_column_that_does_not_matter_is_in_no_comparison():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 8))
+    model = rp.TableClassifier(random_state=0).fit(X, X[:, :4].sum(1) + rng.logistic(size=3000) > 0)
+    assert {name for each in model.comparisons_ for name in each.columns} <= {
+        "x0",
+        "x1",
+        "x2",
+        "x3",
+    }
+
+
 def test_two_columns_that_each_matter_a_little_are_no_comparison():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 3))
@@ -167,3 +179,17 @@ def test_a_condition_is_the_relation_of_that_name():
     ]:
         assert np.array_equal(condition(X.T), relation.holds(X))
         assert 0 < relation.holds(X).mean() < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_of_one_group_count_as_one_where_the_group_decides_the_label(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(40).repeat(15)
+    X, y = rng.normal(size=(40, 6))[groups], rng.integers(2, size=40)[groups]
+    assert rp.TableClassifier(random_state=0).fit(X, y, groups=groups).comparisons_ == []
+
+
+def test_rows_that_weigh_next_to_nothing_do_not_hide_a_comparison():
+    X, y = table(later, 0, rows=800)
+    light = np.arange(800) % 2 == 0
+    model = rp.TableClassifier(random_state=0).fit(X, y ^ light, np.where(light, 1e-4, 1))
+    assert list(map(str, model.comparisons_)) == ["b > a"]

@@ -26,7 +26,7 @@ from relprior.models.table.measures import (
 
 MOST_PAIRS = 5000
 """In one tier: all the pairs among 100 columns of one kind."""
-LARGEST_DOMAIN = 40
+LARGEST_DOMAIN, LONGEST_TOTAL = 40, 12
 TIERS = 6
 
 
@@ -96,10 +96,12 @@ def neighbours(likeness: Likeness, measure: Measure) -> list[Candidate]:
 def parts(likeness: Likeness, measure: Measure) -> list[Candidate]:
     """Return the simpler measures that could be doing a comparison's work."""
     found = list(single_columns(likeness, measure.columns))
-    if isinstance(measure, Linear) and len(measure.columns) == 3:
-        found += _with_magnitudes(
-            [Linear((i,), measure.minus) for i in measure.plus if measure.minus]
-        )
+    if isinstance(measure, Linear) and len(measure.columns) > 2:
+        for i in measure.columns:
+            plus, minus = (
+                tuple(j for j in side if j != i) for side in (measure.plus, measure.minus)
+            )
+            found += _with_magnitudes([Linear(plus, minus)])[: 1 + bool(minus)]
     return found
 
 
@@ -163,10 +165,10 @@ def _counts(likeness: Likeness) -> Iterator[Candidate]:
         first = domain[0]
         if likeness.equatable[np.ix_(domain, domain)].any():
             # Of two values, counting one says the same, and more plainly.
-            yield Candidate(EqualPairs(domain), 0.01, discrete=True)
+            yield Candidate(EqualPairs(domain), int(likeness.counts[first] == 2), discrete=True)
         if likeness.ordered[list(domain)].all() and likeness.counts[first] > 2:
             yield Candidate(Spread(domain), 0)
-            if likeness.families[first] == "number":
+            if likeness.families[first] == "number" and len(domain) <= LONGEST_TOTAL:
                 yield Candidate(Linear(domain), 0)
         if likeness.counts[first] <= FEW_VALUES:
             counted += [Occurrences(domain, value) for value in likeness.values[first].tolist()]
@@ -175,4 +177,6 @@ def _counts(likeness: Likeness) -> Iterator[Candidate]:
         for (_, value), columns in holders.items()
         if 2 < len(columns) <= LARGEST_DOMAIN
     ]
-    yield from (Candidate(measure, 0, discrete=True) for measure in dict.fromkeys(counted))
+    for measure in dict.fromkeys(counted):
+        if likeness.can_name(measure.columns[0], measure.value):
+            yield Candidate(measure, 0, discrete=True)

@@ -43,14 +43,20 @@ class Pool:
             parts = self._sort(candidates[start : start + size])
             for whole, part in zip(self._sorted, parts, strict=True):
                 whole[start : start + size] = part
+        self._single = np.array([not compares(each.measure) for each in candidates])
         self._costs = np.array([each.cost for each in candidates])
 
     def best(self, leaves: Leaves, count: int) -> list[tuple[Candidate, Cut]]:
-        """Return the `count` candidates that gain the most, each with its cut."""
+        """Return the `count` candidates that gain the most, each with its cut.
+
+        If there are several, the best on a single column is added to them.
+        """
         found = np.full((len(self.candidates), 5), -np.inf)
         scan(self._sorted, leaves, found)
         gains = found[:, 0] - self._costs
-        order = np.argsort(-gains, kind="stable")[:count]
+        order = np.argsort(-gains, kind="stable")
+        single = order[self._single[order]][: int(count > 1)]
+        order = np.array(list(dict.fromkeys([*order[:count], *single])), np.intp)
         return [
             (self.candidates[f], Cut(self._condition(f, *found[f, 2:]), cost, gains[f]))
             for f in order[np.isfinite(gains[order])]

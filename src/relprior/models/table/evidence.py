@@ -8,9 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 DEEPEST = 8
+CRISP = 0.5
+"""Conditions that leave more than this share of the labels' entropy are no rule. They are rough
+steps up a slope, and flatter themselves on the rows that chose them."""
 
 
 class Partition(NamedTuple):
@@ -34,30 +38,35 @@ def partition(answers: NDArray[np.bool_], y: NDArray[np.intp], classes: int) -> 
     keys = (1 << np.arange(len(answers))) @ answers
     patterns, pattern_of_row = np.unique(keys, return_inverse=True)
     said = (patterns[:, None] >> np.arange(len(answers)) & 1).astype(bool)
-    counts = np.bincount(pattern_of_row * classes + y, minlength=len(patterns) * classes)
-    counts = counts.reshape(-1, classes)
+    cells, sizes = np.unique(pattern_of_row * classes + y, return_counts=True)
+    pattern, label = np.divmod(cells, classes)
+
+    def counted(node: NDArray[np.intp], flags: NDArray) -> NDArray:
+        """Count, by node, flag and class, the rows whose pattern has each flag."""
+        shape = (node.max() + 1) * classes, len(patterns)
+        by_cell = csr_array((sizes, (node[pattern] * classes + label, pattern)), shape) @ flags
+        return by_cell.reshape(-1, classes, flags.shape[1]).swapaxes(1, 2)
+
+    def totals(node: NDArray[np.intp]) -> NDArray:
+        found = np.bincount(node[pattern] * classes + label, sizes, (node.max() + 1) * classes)
+        return found.reshape(-1, classes)
 
     levels = [np.zeros(len(patterns), np.intp)]  # The node of each pattern, at each depth.
     for _ in range(min(len(answers), DEEPEST)):
         node = levels[-1]
-        whole, yes = _summed(node, counts), _summed(node, said[:, :, None] * counts[:, None])
+        whole, yes = totals(node), counted(node, said)
         no = whole[:, None] - yes
         worth = np.where(yes.any(2) & no.any(2), log_evidence(yes) + log_evidence(no), -np.inf)
         side = said[np.arange(len(node)), worth.argmax(axis=1)[node]]
         side &= np.count_nonzero(whole, axis=1)[node] > 1
         levels.append(np.unique(2 * node + side, return_inverse=True)[1])
 
-    leaves, best = levels[-1], log_evidence(_summed(levels[-1], counts))
+    leaves, best = levels[-1], log_evidence(totals(levels[-1]))
     for node, child in zip(levels[-2::-1], levels[:0:-1], strict=True):
         parent = np.empty(len(best), np.intp)
         parent[child] = node
-        whole, split = log_evidence(_summed(node, counts)), np.bincount(parent, best)
+        whole, split = log_evidence(totals(node)), np.bincount(parent, best)
         split = split - (np.bincount(parent) > 1) * log(len(answers) + 1)  # To name the condition.
         leaves = np.where((whole >= split)[node], leaves.max() + 1 + node, leaves)
         best = np.maximum(whole, split)
     return Partition(np.unique(leaves, return_inverse=True)[1][pattern_of_row], float(best[0]))
-
-
-def _summed(node: NDArray[np.intp], counts: NDArray) -> NDArray:
-    order = np.argsort(node, kind="stable")
-    return np.add.reduceat(counts[order], np.flatnonzero(np.diff(node[order], prepend=-1)))

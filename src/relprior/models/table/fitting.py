@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from relprior.models.table.conditions import Condition
 from relprior.models.table.ensemble import Ensemble, Member
+from relprior.models.table.evidence import CRISP
 from relprior.models.table.held_out import Trial, trial_of
 from relprior.models.table.measures import Values
 from relprior.models.table.members import Examples, Plan, trained
@@ -29,9 +30,6 @@ RUNGS = ((1.2, 1, 64), (0.8, 1, 64), (0.45, 1, 64), (0.2, 2, 128), (0.1, 4, 256)
 CONDITIONS_ALONE = Plan(strength=1e-4, steps=500, width=32, batch=256, lr=0.02, decay=0.02)
 EXPLAINED = 0.02
 """If the conditions leave less than this share of the labels' entropy, nothing else is tried."""
-CRISP = 0.5
-"""If they leave more than this share, they are rough steps up a slope, which flatter themselves
-on the rows that chose them. Then a network with all the units is the safer."""
 MEMBERS = 2
 FEWEST_STEPS, FEWEST_EPOCHS, MOST_STEPS = 400, 10, 3000
 BATCH = 128
@@ -86,7 +84,7 @@ class _Trainer(NamedTuple):
     stage: Stage
 
     def descend(self, examples: Examples) -> tuple[int, Trial]:
-        """Weaken the prior for as long as that helps. The first rung may hold everything at 0."""
+        """Weaken the prior for as long as that helps. The first rungs may hold everything at 0."""
         folds, trials = self.task.folds, []
         together = 1 if len(folds) > 1 else 2  # So that two cores have work.
         for first in range(0, len(RUNGS), together):
@@ -94,7 +92,10 @@ class _Trainer(NamedTuple):
             plans = [_plan(rung, int((~folds[0]).sum())) for rung in rungs]
             trials += self.trials(examples, plans, f"Trying strength {plans[-1].strength:g}")
             losses = [trial.loss for trial in trials]
-            if len(trials) > 2 and losses[-1] > min(losses[:-1]) - NEGLIGIBLE_LOSS:
+            idle = first < 3 and all(
+                abs(loss / _entropy(self.task) - 1) < EXPLAINED for loss in losses
+            )
+            if len(trials) > 2 and losses[-1] > min(losses[:-1]) - NEGLIGIBLE_LOSS and not idle:
                 break
         best = trials[int(np.argmin(losses))]
         return next((rung, each) for rung, each in enumerate(trials) if not best.beats(each, 1))

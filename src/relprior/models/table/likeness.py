@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
 from relprior.models.table.measures import Values
+from relprior.tables.encoder import Encoder
 from relprior.tables.kinds import Column
 
 FEW_VALUES = 16
@@ -30,10 +31,18 @@ Pairs = NDArray[np.bool_]
 class Likeness:
     """Facts about a sample of rows. Those about pairs of columns are symmetric matrices."""
 
-    columns: Sequence[Column]
+    encoder: Encoder
     V: Values
     more: Values
     """A larger sample, for the facts about single columns: a rare value may be what matters."""
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return self.encoder.columns
+
+    def can_name(self, column: int, value: float) -> bool:
+        """Say whether a value means the same in other rows, which a fresh code does not."""
+        return self.families[column] != "label" or value < len(self.encoder.vocabulary)
 
     @cached_property
     def ordered(self) -> NDArray[np.bool_]:

@@ -19,7 +19,8 @@ from relprior.training.trainers import train
 LEVELS = 255
 """A unit is kept in a byte, so that a million rows of them fit in memory."""
 MOST_GAIN = 3.0
-_SAMPLE = 20_000
+_CELLS = 2**23
+"""About the most units that are held as floats at once."""
 
 
 class Plan(NamedTuple):
@@ -59,7 +60,7 @@ class Examples:
         for part in activity(groups, V):
             part *= LEVELS
             units[done : (done := done + len(part))] = np.rint(part, out=part)
-        sample = units[:: len(y) // _SAMPLE + 1] / np.float32(LEVELS)
+        sample = units[:: units.size // _CELLS + 1] / np.float32(LEVELS)
         gain = variance = sample.var(axis=0)
         for place in places(groups):
             gain[place] = max(variance[place].sum(), MOST_GAIN**-2) ** -0.5
@@ -92,7 +93,7 @@ class Examples:
 
     def logits(self, member: Member) -> NDArray[np.float32]:
         """Return a trained network's outputs on these rows."""
-        parts = np.array_split(self.rows, len(self) // _SAMPLE + 1)
+        parts = np.array_split(self.rows, len(self) * self.shape[1] // _CELLS + 1)
         return np.concatenate([run(member, self.units[p] / np.float32(LEVELS)) for p in parts])
 
 
@@ -118,7 +119,7 @@ def trained(examples: Examples, plan: Plan, seed: int, device: str, progress: Pr
     )
     (network,) = train(
         settings,
-        examples if rows > _SAMPLE else examples[np.arange(rows)],
+        examples if rows * len(group_of_unit) > _CELLS else examples[np.arange(rows)],
         examples.y[examples.rows],
         classes=examples.classes,
         weights=weights / weights.mean(),

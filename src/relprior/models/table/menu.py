@@ -13,6 +13,8 @@ from relprior.models.table.units import Answer, Flags, Group, Ramps
 
 RAMPS = 16
 """Between a measure's quantiles. They let a network find a threshold as readily as a tree does."""
+ROWS_A_RAMP, MOST_RAMPS = 20, 2500
+"""A short table gets fewer for each column, and so does a wide one."""
 MOST_FLAGS = 64
 MOST_UNASKED, FEWEST_FOR_UNASKED = 24, 2000
 """Pairs that are offered because their columns are alike, whatever the search found, and the
@@ -31,23 +33,28 @@ def menu(
     with np.errstate(all="ignore"):
         if compare and V.shape[1] >= FEWEST_FOR_UNASKED:
             groups += _unasked(likeness, V)
-        groups += [group for each in measures for group in _coded(each, each.measure(V))]
+        groups += [group for each in measures for group in _coded(likeness, each, V)]
     return list(dict.fromkeys(group for group in groups if group.width))
 
 
-def _coded(candidate: Candidate, values: Values) -> Iterator[Group]:
+def _coded(likeness: Likeness, candidate: Candidate, V: Values) -> Iterator[Group]:
     """Yield a measure's own value, its ramps, and a flag for each value if it has few."""
+    values = candidate.measure(V)
     values = values[np.isfinite(values)]
     distinct, often = np.unique(values, return_counts=True)
     if len(distinct) < 2:
         return
     if candidate.ordered:
-        knots = distinct if len(distinct) <= RAMPS else _quantiles(values, RAMPS)
+        ramps = min(RAMPS, max(V.shape[1] // ROWS_A_RAMP, 4), MOST_RAMPS // len(V))
+        knots = distinct if len(distinct) <= ramps else _quantiles(values, ramps)
         yield _ramps(candidate.measure, knots[[0, -1]], values)
         yield _ramps(candidate.measure, knots, values)
     if not candidate.ordered or (candidate.discrete and 2 < len(distinct) <= FEW_VALUES):
         commonest = np.argsort(-often, kind="stable")[:MOST_FLAGS]
-        yield Flags(candidate.measure, tuple(sorted(distinct[commonest].tolist())))
+        column, kept = candidate.measure.columns[0], sorted(distinct[commonest].tolist())
+        is_own = candidate.measure == Linear((column,))
+        named = (value for value in kept if not is_own or likeness.can_name(column, value))
+        yield Flags(candidate.measure, tuple(named))
 
 
 def _unasked(likeness: Likeness, V: Values) -> Iterator[Group]:
@@ -58,7 +65,7 @@ def _unasked(likeness: Likeness, V: Values) -> Iterator[Group]:
         if likeness.equatable[a, b]:
             yield Answer(Condition(measure, "==", 0.0))
         if likeness.comparable[a, b]:
-            yield from _coded(Candidate(measure, 0), measure(V))
+            yield from _coded(likeness, Candidate(measure, 0), V)
 
 
 def _quantiles(values: Values, count: int) -> Values:

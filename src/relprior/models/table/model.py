@@ -14,6 +14,7 @@ from relprior.models.table.forgetting import forgetting
 from relprior.models.table.likeness import Likeness
 from relprior.models.table.measures import Values
 from relprior.models.table.menu import menu
+from relprior.models.table.sample import sample_of
 from relprior.models.table.search import search
 from relprior.network import Layer
 from relprior.tables.encoder import Encoder
@@ -81,8 +82,9 @@ def learn(
     V, y, weights = V[:, : len(order)], y[order], weights[order]
     groups = None if groups is None else groups[order]
 
-    likeness = Likeness(encoder.columns, V[:, :PROFILED_ROWS].copy(), V[:, :KNOT_ROWS])
-    found = search(likeness, V, y, compare=compare, progress=stage("Searching"))
+    likeness = Likeness(encoder, V[:, :PROFILED_ROWS].copy(), V[:, :KNOT_ROWS])
+    sample = sample_of(V, y, weights, groups, seed)
+    found = search(likeness, sample, compare=compare, progress=stage("Searching"))
     folds = folds_of(y[:MOST_TRIED], seed, None if groups is None else groups[:MOST_TRIED])
     fitted = fit_ensemble(
         Task(V, y, weights, folds, seed, device),
@@ -100,7 +102,7 @@ def learn(
 def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:
     """Return a random order of the rows, any start of which holds the classes in their shares.
 
-    But up to 50 rows of each class come within the first 20,000, so that the search sees them.
+    But up to 50 rows of each class come within the first 20,000, so that no sample lacks one.
     """
     rng, sizes = np.random.default_rng([seed, 7]), np.bincount(y)
     order = np.lexsort((rng.random(len(y)), y))

@@ -16,29 +16,31 @@ from numpy.typing import NDArray
 from relprior.models.table.candidates import Candidate, candidates, neighbours, parts
 from relprior.models.table.conditions import Condition
 from relprior.models.table.cuts import Cut, Pool, leaves_of
-from relprior.models.table.evidence import Partition, partition
+from relprior.models.table.evidence import CRISP, Partition, partition
 from relprior.models.table.likeness import Likeness
-from relprior.models.table.measures import Values, compares
+from relprior.models.table.measures import Linear, Measure, compares
 from relprior.models.table.parity import Parities
+from relprior.models.table.sample import Sample
 from relprior.models.table.scan import Leaves
 from relprior.training.start import Progress
 
 MARGIN = 2.0
 """Beyond its cost, a condition must make the labels e² times as likely."""
 MOST_CONDITIONS = 16
-MOST_ROWS = 40_000
-"""A sorted measure numbers its rows in 16 bits."""
+SLIGHT = 0.004
+"""A condition that explains less than this share of what is unexplained is left to the network."""
 FEWEST_ROWS, CELLS = 1000, 4_000_000
 """All measures are tried on as many rows as keep measures times rows within CELLS, or on 1,000."""
 SHORTLISTED = 12
 """From each scan of all measures, so many go on to be tried on more rows."""
-RIVALS = 4
+RIVALS, MOST_VETTED = 4, 4
+"""The cuts that a comparison is set against, and the proposals that are so tried at each step."""
 
 
 def search(
-    likeness: Likeness, V: Values, y: NDArray, *, compare: bool, progress: Progress
+    likeness: Likeness, sample: Sample, *, compare: bool, progress: Progress
 ) -> list[Condition]:
-    """Return the conditions on rows V, which are in random order."""
+    """Return the conditions that the labels of a sample turn on."""
     everything = candidates(likeness, compare=compare)
     if not everything:
         return []
@@ -47,16 +49,14 @@ def search(
     def check() -> None:
         progress(1 - 0.95 ** next(scans))  # How many scans it takes is not known ahead.
 
-    classes, rows = int(y.max()) + 1, min(max(FEWEST_ROWS, CELLS // len(everything)), MOST_ROWS)
     with np.errstate(all="ignore"):
-        first = _Search(likeness, Pool(everything, V[:, :rows].copy()), y[:rows], classes, check)
+        few = sample.first(max(FEWEST_ROWS, CELLS // len(everything)))
+        first = _Search(likeness, few, Pool(everything, few.V), check)
         cuts = first.run([])
-        if rows < min(len(y), MOST_ROWS):
+        if len(few.y) < len(sample.y):
             # The cheapest come first: single columns, counts, and pairs that are related.
-            rows = min(len(y), MOST_ROWS)
-            short = list(dict.fromkeys([*first.promising, *everything[: CELLS // rows]]))
-            pool = Pool(short, V[:, :rows].copy())
-            cuts = _Search(likeness, pool, y[:rows], classes, check).run(cuts)
+            short = dict.fromkeys([*first.promising, *everything[: CELLS // len(sample.y)]])
+            cuts = _Search(likeness, sample, Pool(list(short), sample.V), check).run(cuts)
     progress(1)
     return [cut.condition for cut in cuts]
 
@@ -64,25 +64,34 @@ def search(
 @dataclass
 class _Search:
     likeness: Likeness
+    sample: Sample
     pool: Pool
-    y: NDArray[np.intp]
-    classes: int
     check: Callable[[], None]
     promising: list[Candidate] = field(default_factory=list)
     answers: dict[Condition, NDArray[np.bool_]] = field(default_factory=dict)
     trees: dict[frozenset[Condition], Partition] = field(default_factory=dict)
+    parts: dict[Measure, Pool] = field(default_factory=dict)
+
+    @property
+    def y(self) -> NDArray[np.intp]:
+        return self.sample.y
+
+    @cached_property
+    def classes(self) -> int:
+        return int(self.y.max()) + 1
 
     def run(self, cuts: list[Cut]) -> list[Cut]:
         for _ in range(3):
             grown = self.extended(cuts)
             cuts = self.revised(grown)
-            if cuts == grown:
+            # Where much stays unexplained, there is no exact rule to converge on.
+            if cuts == grown or self.tree(cuts).evidence < CRISP * self.tree([]).evidence:
                 break
         return cuts
 
     def extended(self, cuts: list[Cut]) -> list[Cut]:
         while len(cuts) < MOST_CONDITIONS:
-            before = self.score(cuts)
+            before = self.score(cuts) - SLIGHT * self.tree(cuts).evidence
             best = max(([*cuts, cut] for cut in self.proposals(cuts)), key=self.score, default=cuts)
             if self.score(best) <= before:
                 best = self.with_parity(cuts)
@@ -117,8 +126,17 @@ class _Search:
                 candidate, cut = step[0]
                 found += step
         self.promising += [candidate for candidate, _ in found]
-        ranked = sorted((cut for _, cut in found if cut.gain > -cut.cost), key=lambda c: -c.gain)
-        return list(islice((cut for cut in ranked if self.stands_alone(cut, cuts)), 2))
+        ranked = sorted((cut for _, cut in found if self.is_fit(cut)), key=lambda cut: -cut.gain)
+        singles = [cut for cut in ranked[MOST_VETTED:] if not compares(cut.condition.measure)]
+        vetted = (cut for cut in [*ranked[:MOST_VETTED], *singles] if self.stands_alone(cut, cuts))
+        return list(islice(vetted, 2))
+
+    def is_fit(self, cut: Cut) -> bool:
+        """Say whether a cut gains about its cost, and names no value that has no lasting code."""
+        condition, measure = cut.condition, cut.condition.measure
+        is_value = isinstance(measure, Linear) and not compares(measure)
+        named = not is_value or self.likeness.can_name(measure.columns[0], condition.threshold)
+        return named and cut.gain > -MARGIN
 
     def stands_alone(self, cut: Cut, cuts: Sequence[Cut]) -> bool:
         """Say whether a comparison still pays its way after the best cuts of its parts.
@@ -128,12 +146,13 @@ class _Search:
         measure = cut.condition.measure
         if not (compares(measure) and (simpler := parts(self.likeness, measure))):
             return True
-        if cut.gain < -MARGIN:
-            return False
-        pool, rivals = Pool(simpler, self.pool.V), list(cuts)
+        if measure not in self.parts:
+            self.parts[measure] = Pool(simpler, self.pool.V)
+        pool, rivals = self.parts[measure], list(cuts)
         for _ in range(RIVALS):
             rivals += [rival for _, rival in pool.best(self.leaves(rivals), 1)]
-        return self.tree([*rivals, cut]).evidence - self.tree(rivals).evidence > cut.cost
+        gain = self.tree([*rivals, cut]).evidence - self.tree(rivals).evidence
+        return gain > self.sample.caution * cut.cost
 
     def leaves(self, cuts: Sequence[Cut]) -> Leaves:
         return leaves_of(self.tree(cuts).leaves, self.y, self.classes)
@@ -154,7 +173,7 @@ class _Search:
         return cuts
 
     def score(self, cuts: Sequence[Cut]) -> float:
-        return self.tree(cuts).evidence - sum(cut.cost + MARGIN for cut in cuts)
+        return self.tree(cuts).evidence - self.sample.caution * sum(c.cost + MARGIN for c in cuts)
 
     def tree(self, cuts: Sequence[Cut]) -> Partition:
         key = frozenset(cut.condition for cut in cuts)
