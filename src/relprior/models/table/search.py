@@ -149,7 +149,8 @@ class _Search:
         if measure not in self.parts:
             self.parts[measure] = Pool(simpler, self.pool.V)
         pool, rivals = self.parts[measure], list(cuts)
-        for _ in range(RIVALS):
+        # A count is nearly decided by most of its columns, so it meets fewer rivals.
+        for _ in range(RIVALS if isinstance(measure, Linear) else RIVALS // 2):
             rivals += [rival for _, rival in pool.best(self.leaves(rivals), 1)]
         gain = self.tree([*rivals, cut]).evidence - self.tree(rivals).evidence
         return gain > self.sample.caution * cut.cost
