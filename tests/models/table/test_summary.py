@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +43,21 @@ def test_a_span_of_times_is_in_minutes():
     start = pd.to_timedelta(rng.integers(0, 900, 300), "min")
     times = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(5 * DAYS, "min")})
     assert "(in minutes)" in summary(times, DAYS > 3)
+
+
+@pytest.mark.parametrize("unit", ["hours", "minutes", "seconds"])
+def test_a_part_of_a_day_is_also_told_in_a_unit_that_suits_it(unit):
+    sent = SENT + pd.to_timedelta(np.random.default_rng(1).integers(0, 86_400, 300), "s")
+    stamps = pd.DataFrame({"sent": sent, "arrived": sent + pd.to_timedelta(DAYS, unit)})
+    told = re.search(rf"\(in days: about (\S+) {unit}\)", summary(stamps, DAYS > 3))
+    assert 3 <= float(told[1]) <= 4
+
+
+@pytest.mark.parametrize(("sign", "told"), [(1, "net + tax < gross"), (-1, "net + tax > gross")])
+def test_a_sum_that_misses_on_one_side_is_told_by_its_miss(sign, told):
+    net, tax, miss = np.random.default_rng(1).integers([100, 10, 1], [9000, 900, 50], (300, 3)).T
+    bills = pd.DataFrame({"net": net, "tax": tax, "gross": net + tax + sign * miss * (DAYS == 0)})
+    assert told in summary(bills, DAYS == 0)
 
 
 def test_a_label_of_one_column_gets_no_comparison():

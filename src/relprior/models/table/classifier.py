@@ -154,7 +154,8 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Write an HTML page that plots each comparison against the labels of the rows X.
 
         They may be the training rows: the page's accuracy is that of a second fit, on a fifth of
-        them that it does not see.
+        them that it does not see. That fifth is random, and heeds neither `groups` nor
+        `sample_weight`, so rows that have near copies flatter the accuracy.
         """
         V = self._encode(X)
         classes, codes = classes_of(y, V.shape[1])

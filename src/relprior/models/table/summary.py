@@ -13,7 +13,7 @@ from relprior.plurals import counted
 from relprior.tables.table import listed
 
 IMPORTANCE = (
-    "Importance is the probability that the right class loses, on held-out rows, "
+    "Importance is how far the right class's probability falls, on held-out rows, "
     "when the comparison is shuffled."
 )
 MOST_CONDITIONS = 8
@@ -41,15 +41,17 @@ def headline(model: TableModel) -> str:
 
 def caption(model: TableModel, comparison: Comparison) -> str:
     """Return a comparison, with the unit of any span of time in it."""
-    subject = comparison._subject
+    subject, days = comparison._subject, "days"
     if isinstance(subject, Condition):
         if subject.threshold == 0:
             return str(comparison)
+        if abs(subject.threshold) < 1:
+            days = f"days: about {_part_of_a_day(subject.threshold)}"
         subject = subject.measure
     if isinstance(subject, Spread) or (isinstance(subject, Linear) and subject.base is None):
         kinds = {model.encoder.columns[i].kind for i in subject.columns}
         if compares(subject) and kinds & {"date", "time"}:
-            return f"{comparison} (in {'days' if 'date' in kinds else 'minutes'})"
+            return f"{comparison} (in {days if 'date' in kinds else 'minutes'})"
     return str(comparison)
 
 
@@ -99,3 +101,11 @@ def remarks(model: TableModel) -> list[str]:
         parts = (f"{named(indices)} ({reason})" for reason, indices in by_reason.items())
         sentences.append(f"Left out: {'; '.join(parts)}.")
     return sentences
+
+
+def _part_of_a_day(days: float) -> str:
+    """Return a span in the largest unit of which it makes two or more."""
+    for unit, in_a_day in (("hours", 24), ("minutes", 24 * 60)):
+        if abs(days) * in_a_day >= 2:
+            return f"{days * in_a_day:.3g} {unit}"
+    return f"{days * 24 * 60 * 60:.3g} seconds"

@@ -44,6 +44,8 @@ def phrased(condition: Condition, V: Values) -> Condition:
                 condition = Condition(
                     swapped, MIRRORED[condition.operator], abs(condition.threshold)
                 )
+        elif measure.minus and condition.threshold == 0:
+            return condition if condition.operator in ("<", ">") else condition.opposite
         return condition if condition.operator in (">", ">=") else condition.opposite
     return min(condition, condition.opposite, key=lambda each: np.count_nonzero(each(V)))
 
