@@ -44,8 +44,8 @@ def _decode(
 
             return RelationalClassifier._from_state(classifier_file.decode(model))
         if model.kind == classifier_file.TABLE_KIND:
-            from relprior.models.table import model_file
             from relprior.models.table.classifier import TableClassifier
+            from relprior.models.table.files import model_file
 
             return TableClassifier._from_state(model_file.decode(model))
         if model.kind == classifier_file.WORDS_KIND:

@@ -21,8 +21,8 @@ def export(
 
     check_destination(onnx, [model])
     if (file := read_model(model)).kind == TABLE_KIND:
-        from relprior.models.table import model_file
-        from relprior.models.table import onnx as of_table
+        from relprior.models.table.files import model_file
+        from relprior.models.table.files import onnx as of_table
 
         with reported_as_damage(model):
             _, table, classes, _ = model_file.decode(file)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
+from relprior.training.strength import folds_of
 
 HELD_OUT_EVERY = 5
 
@@ -27,13 +28,15 @@ class Accuracy(NamedTuple):
 
 
 def held_out_accuracy(
-    predict_held: Callable[[NDArray], NDArray], y: NDArray, seed: int
+    predict_held: Callable[[NDArray], NDArray], y: NDArray, seed: int, groups: NDArray | None = None
 ) -> Accuracy | None:
     """Return the accuracy on a fifth of the rows, or None if no class has a row to spare.
 
-    `predict_held` takes a mask, trains on the rows outside it, and labels those inside.
+    `predict_held` takes a mask, trains on the rows outside it, and labels those inside. With
+    `groups`, a quarter of them is held out, whole.
     """
-    held = _held_out(y, seed)
+    codes = np.unique(y, return_inverse=True)[1]
+    held = _held_out(y, seed) if groups is None else folds_of(codes, seed, groups)[0]
     if not held.any():
         return None
     # The fit to all the rows gives the same warnings.

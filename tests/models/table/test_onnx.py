@@ -9,13 +9,13 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.models.table import onnx
 from relprior.models.table.conditions import OPERATORS, Condition
-from relprior.models.table.description import describe, read_group
-from relprior.models.table.ensemble import Ensemble
+from relprior.models.table.files import onnx
+from relprior.models.table.files.description import describe, read_group
+from relprior.models.table.files.probes import probes
 from relprior.models.table.measures import Blank, Calendar, EqualPairs, Linear, Occurrences, Spread
 from relprior.models.table.model import TableModel
-from relprior.models.table.probes import probes
+from relprior.models.table.network.ensemble import Ensemble
 from relprior.models.table.units import Answer, Flags, Ramps, activity
 from relprior.network import Layer
 from relprior.tables.encoder import Encoder

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import relprior as rp
-from relprior.models.table.report.plots import bars
+from relprior.models.table.findings.report.plots import bars
 
 A, B = np.random.default_rng(0).integers(0, 50, (2, 200))
 
@@ -58,3 +58,12 @@ def test_a_table_too_small_to_hold_rows_out_claims_no_accuracy(page):
     text = page(np.ones((6, 2)), [0, 1] * 3)
     assert "not measured" in text
     assert "Found nothing" in text
+
+
+def test_copies_of_a_row_do_not_flatter_the_accuracy_if_their_groups_are_given(tmp_path):
+    rng, groups = np.random.default_rng(0), np.arange(100).repeat(8)
+    X, y = rng.normal(size=(100, 4))[groups], rng.integers(2, size=100)[groups]
+    model = rp.TableClassifier(random_state=0).fit(X, y, groups=groups)
+    model.save_report(tmp_path / "page.html", X, y, groups=groups)
+    right, rows = re.search(r"(\d+) right of (\d+)", (tmp_path / "page.html").read_text()).groups()
+    assert int(right) < 0.75 * int(rows)

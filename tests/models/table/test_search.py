@@ -8,11 +8,11 @@ import pytest
 from scipy.special import gammaln
 
 import relprior as rp
-from relprior.models.table.candidates import Candidate
 from relprior.models.table.conditions import Condition
-from relprior.models.table.cuts import Pool, leaves_of
-from relprior.models.table.evidence import partition
 from relprior.models.table.measures import Linear
+from relprior.models.table.search.candidates import Candidate
+from relprior.models.table.search.cuts import Pool, leaves_of
+from relprior.models.table.search.evidence import partition
 
 ROWS = 400
 
@@ -193,3 +193,19 @@ def test_rows_that_weigh_next_to_nothing_do_not_hide_a_comparison():
     light = np.arange(800) % 2 == 0
     model = rp.TableClassifier(random_state=0).fit(X, y ^ light, np.where(light, 1e-4, 1))
     assert list(map(str, model.comparisons_)) == ["b > a"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_row_more_than_whole_batches_does_not_upset_training(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(897, 6))
+    rule = (X[:, 0] > X[:, 1]) & (X[:, 2] > X[:, 3])
+    model = rp.TableClassifier(random_state=seed).fit(X, rule ^ (rng.random(897) < 0.1))
+    assert model.predict_proba(X[rule])[:, 1].mean() == pytest.approx(0.9, abs=0.1)
+
+
+def test_a_blank_that_training_never_showed_gets_the_classes_shares():
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    y = X[:, 0] - X[:, 1] > 1.2
+    model = rp.TableClassifier(random_state=0).fit(X, y)
+    assert model.predict_proba([[np.nan, 0, 0]])[0, 1] == pytest.approx(y.mean(), abs=0.2)

@@ -48,7 +48,7 @@ def fit_table(
 
     from relprior.models.table.assessment import assess
     from relprior.models.table.classifier import TableClassifier
-    from relprior.models.table.report.page import write_report
+    from relprior.models.table.findings.report.page import write_report
 
     classifier = TableClassifier(decimal=decimal, random_state=seed)
     note("Training...")

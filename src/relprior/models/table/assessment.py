@@ -25,6 +25,7 @@ def assess(
     V: Values,
     y: NDArray,
     progress: Callable[[str, float | None], object] | None = None,
+    groups: NDArray | None = None,
 ) -> Accuracy | None:
     """Return the accuracy of a classifier's method on the values V, or None if they are too few.
 
@@ -33,7 +34,7 @@ def assess(
     """
     encoder, seed = classifier._model.encoder, seed_of(classifier.random_state)
     rows = _sample(y, seed)
-    V, y = V[:, rows], y[rows]
+    V, y, groups = V[:, rows], y[rows], None if groups is None else groups[rows]
 
     def report(stage: str, done: float) -> None:
         if progress:
@@ -46,7 +47,7 @@ def assess(
             np.ascontiguousarray(V[:, ~held]),
             codes,
             compute_sample_weight(classifier.class_weight, y[~held]),
-            None,
+            None if groups is None else groups[~held],
             compare=bool(classifier.compare),
             seed=seed,
             device=classifier.device,
@@ -54,7 +55,7 @@ def assess(
         )
         return classes[model.ensemble.logits(V[:, held]).argmax(axis=1)]
 
-    return held_out_accuracy(predict_held, y, seed)
+    return held_out_accuracy(predict_held, y, seed, groups)
 
 
 def _sample(y: NDArray, seed: int) -> NDArray[np.intp]:

@@ -15,13 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 from relprior.errors import InputError
 from relprior.models.relational_classifier import seed_of
 from relprior.models.table.assessment import assess
-from relprior.models.table.comparisons import Comparison, outcomes
+from relprior.models.table.files.model_file import TableState, encode
+from relprior.models.table.findings.comparisons import Comparison, outcomes
+from relprior.models.table.findings.report.page import write_report
+from relprior.models.table.findings.summary import summary
 from relprior.models.table.measures import Values
 from relprior.models.table.model import TableModel, learn
-from relprior.models.table.model_file import TableState, encode
-from relprior.models.table.report.page import write_report
 from relprior.models.table.row_facts import classes_of, groups_of, weights_of
-from relprior.models.table.summary import summary
 from relprior.storage.model_file import write_model
 from relprior.tables.encoder import Encoder, check_table
 from relprior.tables.inputs import as_inputs
@@ -149,18 +149,21 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         X: Any,
         y: ArrayLike,
         *,
+        groups: ArrayLike | None = None,
         title: str = "What predicts the label",
     ) -> None:
         """Write an HTML page that plots each comparison against the labels of the rows X.
 
         They may be the training rows: the page's accuracy is that of a second fit, on a fifth of
-        them that it does not see. That fifth is random, and heeds neither `groups` nor
-        `sample_weight`, so rows that have near copies flatter the accuracy.
+        them that it does not see. Give the `groups` of rows that belong together, or their near
+        copies flatter the accuracy. All rows weigh the same.
         """
         V = self._encode(X)
         classes, codes = classes_of(y, V.shape[1])
         labels = classes[codes]
-        write_report(path, self._model, V, labels, assess(self, V, labels), title)
+        numbered = None if groups is None else groups_of(groups, len(labels))
+        accuracy = assess(self, V, labels, groups=numbered)
+        write_report(path, self._model, V, labels, accuracy, title)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and the commands read."""
@@ -168,7 +171,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def save_onnx(self, path: str | os.PathLike[str]) -> None:
         """Write an ONNX model, as `relprior export` does, once ONNX Runtime agrees with it."""
-        from relprior.models.table.onnx import write_onnx
+        from relprior.models.table.files.onnx import write_onnx
 
         check_is_fitted(self)
         write_onnx(path, self._model, self.classes_)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from relprior.models.table.comparisons import Comparison
 from relprior.models.table.conditions import Condition
-from relprior.models.table.ensemble import Ensemble
+from relprior.models.table.findings.comparisons import Comparison
 from relprior.models.table.measures import Linear, Measure, Occurrences
+from relprior.models.table.network.ensemble import Ensemble
 from relprior.models.table.units import Flags
 from relprior.tables.encoder import Encoder
 from relprior.tables.kinds import QUANTITIES

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.comparisons import Comparison, comparison_of, ranked
-from relprior.models.table.ensemble import Ensemble
-from relprior.models.table.fitting import Stage, Task, fit_ensemble
+from relprior.models.table.findings.comparisons import Comparison, comparison_of, ranked
 from relprior.models.table.forgetting import forgetting
-from relprior.models.table.likeness import Likeness
 from relprior.models.table.measures import Values
-from relprior.models.table.menu import menu
-from relprior.models.table.sample import sample_of
-from relprior.models.table.search import search
+from relprior.models.table.network.ensemble import Ensemble
+from relprior.models.table.network.fitting import Stage, Task, fit_ensemble
+from relprior.models.table.network.menu import menu
+from relprior.models.table.search.likeness import Likeness
+from relprior.models.table.search.sample import sample_of
+from relprior.models.table.search.search import search
 from relprior.network import Layer
 from relprior.tables.encoder import Encoder
 from relprior.training.strength import folds_of

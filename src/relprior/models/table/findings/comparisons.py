@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models.table.conditions import Condition
-from relprior.models.table.fitting import Fitted
+from relprior.models.table.findings.wording import phrased, spell_condition, spell_measure
 from relprior.models.table.measures import Linear, Measure, Occurrences, Values, compares
+from relprior.models.table.network.fitting import Fitted
 from relprior.models.table.units import Answer, places
-from relprior.models.table.wording import phrased, spell_condition, spell_measure
 from relprior.tables.encoder import Encoder
 
 CONFIRMED, DISCOVERED = 2.0, 4.5

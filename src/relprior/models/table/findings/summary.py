@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from relprior.models.table.comparisons import Comparison
 from relprior.models.table.conditions import Condition
+from relprior.models.table.findings.comparisons import Comparison
+from relprior.models.table.findings.wording import spell_condition
 from relprior.models.table.measures import Linear, Spread, compares
 from relprior.models.table.model import TableModel
 from relprior.models.table.units import Answer
-from relprior.models.table.wording import spell_condition
 from relprior.plurals import counted
 from relprior.tables.table import listed
 

@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models.table.conditions import Condition
-from relprior.models.table.ensemble import Ensemble, Member
-from relprior.models.table.evidence import CRISP
-from relprior.models.table.held_out import Trial, trial_of
 from relprior.models.table.measures import Values
-from relprior.models.table.members import Examples, Plan, trained
+from relprior.models.table.network.ensemble import Ensemble, Member
+from relprior.models.table.network.held_out import Trial, trial_of
+from relprior.models.table.network.members import Examples, Plan, trained
+from relprior.models.table.search.evidence import CRISP
 from relprior.models.table.units import Answer, Group
 from relprior.training import cancelling
 from relprior.training.start import Progress

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.cuts import Cut, Pool
+from relprior.models.table.search.cuts import Cut, Pool
 
 MOST_ROWS, MOST_PAIRED, MOST_TRIPLED = 1000, 2000, 100
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.ensemble import Member, run
-from relprior.models.table.measures import Values
-from relprior.models.table.units import Group, activity, places
+from relprior.models.table.measures import Calendar, Linear, Spread, Values
+from relprior.models.table.network.ensemble import Member, run
+from relprior.models.table.units import Answer, Group, activity, places
 from relprior.network import Layer
 from relprior.prior.group_lasso import group_lasso, no_comparisons
 from relprior.training.settings import Settings
@@ -19,6 +19,7 @@ from relprior.training.trainers import train
 LEVELS = 255
 """A unit is kept in a byte, so that a million rows of them fit in memory."""
 MOST_GAIN = 3.0
+BLANKED_SHARE, _MOST_BLANKED = 0.02, 32
 _CELLS = 2**23
 """About the most units that are held as floats at once."""
 
@@ -83,13 +84,33 @@ class Examples:
         """Return those of the table's rows."""
         return replace(self, rows=rows)
 
+    @property
+    def never_blank(self) -> list[slice]:
+        """Where the conditions stand that could meet a blank, though they met none in the table."""
+        return [
+            place
+            for group, place in zip(self.groups, places(self.groups), strict=True)
+            if isinstance(group, Answer)
+            and isinstance(group.measure, Linear | Spread | Calendar)
+            and self.units[:, place].any(axis=1).all()
+        ]
+
     def merged(self) -> Self:
-        """Return one row for each pattern of a few yes-or-no units and label, weighing them all."""
+        """Return one row for each pattern of a few yes-or-no units and label, weighing them all.
+
+        Light copies, with a condition blanked, teach what the label is where that is not known.
+        """
         keys = (self.units[self.rows] > 0) @ (1 << np.arange(self.shape[1])) * self.classes
         _, first, which = np.unique(keys + self.y[self.rows], True, True)
-        weights = self.weights.copy()
-        weights[self.rows[first]] = np.bincount(which, self.weights[self.rows])
-        return replace(self, rows=self.rows[first], weights=weights)
+        rows, weights = self.rows[first], np.bincount(which, self.weights[self.rows])
+        commonest = np.argsort(-weights, kind="stable")[:_MOST_BLANKED]
+        parts = [(self.units[rows], self.y[rows], weights)]
+        for place in self.never_blank:
+            units = self.units[rows[commonest]]
+            units[:, place] = 0
+            parts.append((units, self.y[rows[commonest]], BLANKED_SHARE * weights[commonest]))
+        units, y, weights = map(np.concatenate, zip(*parts, strict=True))
+        return replace(self, units=units, y=y, weights=weights, rows=np.arange(len(y)))
 
     def logits(self, member: Member) -> NDArray[np.float32]:
         """Return a trained network's outputs on these rows."""
@@ -100,7 +121,7 @@ class Examples:
 def trained(examples: Examples, plan: Plan, seed: int, device: str, progress: Progress) -> Member:
     """Return a network that reads the units as they are, from 0 to 1."""
     rows, groups = len(examples), examples.groups
-    batch, weights = min(plan.batch, rows), examples.weights[examples.rows]
+    batch, weights = _even_batch(rows, plan.batch), examples.weights[examples.rows]
     if not groups:  # The classes' shares, as if each had half a row more.
         shares = np.bincount(examples.y[examples.rows], weights, examples.classes)
         logits = np.log(shares + 0.5 * examples.weights.min())
@@ -128,4 +149,16 @@ def trained(examples: Examples, plan: Plan, seed: int, device: str, progress: Pr
     )
     (weight, bias), *others = network.layers
     weight = weight * examples.gain
-    return (Layer(weight, bias - weight @ examples.mean), *others)
+    bias = bias - weight @ examples.mean
+    for place in examples.never_blank:
+        # Yes and no added up to 1 on every row. So this changes nothing but a blank, to the mean.
+        usual = weight[:, place] @ examples.mean[place]
+        weight[:, place], bias = weight[:, place] - usual[:, None], bias + usual
+    return (Layer(weight, bias), *others)
+
+
+def _even_batch(rows: int, most: int) -> int:
+    """Return a size that leaves the last batch nearly full. Under Adam, a tiny one is a jolt."""
+    sizes = range(most, most // 2, -1)
+    even = (size for size in sizes if (rows - 1) % size + 1 >= 0.75 * size)
+    return min(next(even, most), rows)

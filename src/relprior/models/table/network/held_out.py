@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from relprior.models.table.ensemble import Member, run
-from relprior.models.table.members import LEVELS, Examples
+from relprior.models.table.network.ensemble import Member, run
+from relprior.models.table.network.members import LEVELS, Examples
 
 SHARPEST = 4.0
 MOST_SHUFFLED = 4000

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models.accuracy import HELD_OUT_EVERY, Accuracy
-from relprior.models.table import summary
-from relprior.models.table.comparisons import Comparison, comparison_of, outcomes
 from relprior.models.table.conditions import Condition
+from relprior.models.table.findings import summary
+from relprior.models.table.findings.comparisons import Comparison, comparison_of, outcomes
+from relprior.models.table.findings.report.plots import Bar, bars
 from relprior.models.table.measures import Values
 from relprior.models.table.model import TableModel
-from relprior.models.table.report.plots import Bar, bars
 from relprior.plurals import counted
 from relprior.storage.pages import templates_in, write_page
 

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from relprior.models.table.candidates import Candidate, single_columns
 from relprior.models.table.conditions import Condition
-from relprior.models.table.likeness import FEW_VALUES, Likeness
 from relprior.models.table.measures import Linear, Measure, Values, compares
+from relprior.models.table.search.candidates import Candidate, single_columns
+from relprior.models.table.search.likeness import FEW_VALUES, Likeness
 from relprior.models.table.units import Answer, Flags, Group, Ramps
 
 RAMPS = 16

@@ -13,15 +13,15 @@ from itertools import count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.candidates import Candidate, candidates, neighbours, parts
 from relprior.models.table.conditions import Condition
-from relprior.models.table.cuts import Cut, Pool, leaves_of
-from relprior.models.table.evidence import CRISP, Partition, partition
-from relprior.models.table.likeness import Likeness
 from relprior.models.table.measures import Linear, Measure, compares
-from relprior.models.table.parity import Parities
-from relprior.models.table.sample import Sample
-from relprior.models.table.scan import Leaves
+from relprior.models.table.search.candidates import Candidate, candidates, neighbours, parts
+from relprior.models.table.search.cuts import Cut, Pool, leaves_of
+from relprior.models.table.search.evidence import CRISP, Partition, partition
+from relprior.models.table.search.likeness import Likeness
+from relprior.models.table.search.parity import Parities
+from relprior.models.table.search.sample import Sample
+from relprior.models.table.search.scan import Leaves
 from relprior.training.start import Progress
 
 MARGIN = 2.0

@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relprior.models.table import sums
-from relprior.models.table.likeness import FEW_VALUES, Likeness, Pairs
 from relprior.models.table.measures import (
     Blank,
     Calendar,
@@ -23,6 +21,8 @@ from relprior.models.table.measures import (
     Occurrences,
     Spread,
 )
+from relprior.models.table.search import sums
+from relprior.models.table.search.likeness import FEW_VALUES, Likeness, Pairs
 
 MOST_PAIRS = 5000
 """In one tier: all the pairs among 100 columns of one kind."""
@@ -89,7 +89,9 @@ def neighbours(likeness: Likeness, measure: Measure) -> list[Candidate]:
     measures = [
         f for f in measures if sums.is_meaningful(likeness, f) and sums.crosses(likeness, f)
     ]
-    summed = [each._replace(cost=log(TIERS * len(thirds) ** 3)) for each in _at_zero(measures)]
+    summed = [
+        each._replace(cost=each.cost + log(TIERS * len(thirds) ** 3)) for each in _at_zero(measures)
+    ]
     return (summed if likeness.comparable[a, b] else []) + _other_sets(likeness, EqualPairs((a, b)))
 
 
@@ -143,7 +145,8 @@ def _pairs(likeness: Likeness, among: Pairs) -> Iterator[Candidate]:
 
 def _with_magnitudes(measures: list[Linear]) -> list[Candidate]:
     return [
-        Candidate(replace(measure, absolute=how), 0)
+        # Where a difference has one sign, the two tie, and the plain one reads better.
+        Candidate(replace(measure, absolute=how), 0.01 * how)
         for measure in measures
         for how in (False, True)
     ]

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
 from relprior.models.classifier_file import TABLE_KIND, decode_classes, encode_classes, plain
-from relprior.models.table.comparisons import Comparison, comparison_of
-from relprior.models.table.description import (
+from relprior.models.table.files.description import (
     describe,
     finite,
     read_condition,
@@ -16,8 +15,9 @@ from relprior.models.table.description import (
     read_measure,
     truth,
 )
-from relprior.models.table.ensemble import Ensemble, Member
+from relprior.models.table.findings.comparisons import Comparison, comparison_of
 from relprior.models.table.model import TableModel
+from relprior.models.table.network.ensemble import Ensemble, Member
 from relprior.network import Layer
 from relprior.storage.model_file import ModelFile
 from relprior.tables.encoder import Encoder

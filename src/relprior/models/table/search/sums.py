@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.likeness import CLEAR, Likeness
 from relprior.models.table.measures import Linear
+from relprior.models.table.search.likeness import CLEAR, Likeness
 
 MOST_COLUMNS = 300
 """The work grows with their cube. Past this, those with the most values are taken."""

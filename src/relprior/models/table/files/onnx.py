@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from relprior.models.onnx_graph import INPUT, Graph, write_checked
 from relprior.models.table.conditions import ROUNDING, Condition
-from relprior.models.table.ensemble import Member
+from relprior.models.table.files.probes import probes
 from relprior.models.table.measures import (
     SMALLEST_BASE,
     Blank,
@@ -26,7 +26,7 @@ from relprior.models.table.measures import (
     Spread,
 )
 from relprior.models.table.model import TableModel
-from relprior.models.table.probes import probes
+from relprior.models.table.network.ensemble import Member
 from relprior.models.table.units import Answer, Flags, Group, Ramps
 from relprior.tables.blanks import MARKERS
 from relprior.tables.categories import TRUTHS

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.candidates import Candidate
 from relprior.models.table.conditions import Condition
 from relprior.models.table.measures import Linear, Values, compares
-from relprior.models.table.scan import CUT, SAME, ZERO_CUT, Leaves, Sorted, scan
+from relprior.models.table.search.candidates import Candidate
+from relprior.models.table.search.scan import CUT, SAME, ZERO_CUT, Leaves, Sorted, scan
 
 DISTINCT_CUTS = 30
 """Neighbouring thresholds say nearly the same, so no more than this many are paid for."""

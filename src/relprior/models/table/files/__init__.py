@@ -1,0 +1,1 @@
+"""A table model as a model file and as ONNX."""

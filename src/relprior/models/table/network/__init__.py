@@ -1,0 +1,1 @@
+"""The networks of a table model: their units, their training and the choice of strength."""

@@ -1,0 +1,1 @@
+"""Finding the conditions that a table's label turns on."""
