@@ -1,31 +1,17 @@
 """Conditions: the yes-or-no questions that a table model asks of a row, such as a − b > 2."""
 
-import operator
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models.table.measures import Linear, Measure, Values
+from relprior.proof.rules import OPERATORS, ROUNDING, Operator
 
-Operator = Literal["==", "!=", "<", "<=", ">", ">="]
-
-OPERATORS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 OPPOSITE: dict[str, Operator] = {
     "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">",
 }  # fmt: skip
 MIRRORED: dict[str, Operator] = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
-
-ROUNDING = 2.0**-49
-"""A sum this close to its threshold, as a share of its terms, is on it: 0.1 + 0.2 is 0.3."""
 
 
 @dataclass(frozen=True)
