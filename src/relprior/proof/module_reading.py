@@ -16,6 +16,7 @@ from relprior.network import Fusion, Layer, Network
 from relprior.nn.conversion import Rescale
 from relprior.nn.fusion import EarlyFusion, MidFusion
 from relprior.nn.tied import TiedReadout
+from relprior.prior.group_lasso import no_comparisons
 from relprior.proof.module_vetting import vetted_layers
 from relprior.proof.verifier import require_provable
 from relprior.relations import Relation
@@ -33,12 +34,8 @@ class Reading(NamedTuple):
 
 
 def read_module(module: nn.Module, relation: Relation | None) -> Reading:
-    """Read a module without changing it, and check the reading against its forward pass."""
-    stack = _Stack()
-    for name, layer in vetted_layers(module):
-        stack.add(name, layer)
-    if not stack.layers:
-        raise InputError("The model has no Linear layer, so there is nothing to verify.")
+    """Read a module for a proof on zeros and ones. It is not changed."""
+    stack = _stacked(module, on_bits=True)
     relation = relation or _noted(module, "relprior_relation") or stack.fused
     if relation is None:
         raise InputError(
@@ -50,12 +47,40 @@ def read_module(module: nn.Module, relation: Relation | None) -> Reading:
             f"{relation} reads {relation.in_features} features, but the model reads "
             f"{stack.features}. Use a relation of the model's size."
         )
+    network, run = _checked(module, stack, relation)
+    return Reading(network, relation, run)
+
+
+def read_network(module: nn.Module) -> tuple[Network, Callable[[NDArray], NDArray]]:
+    """Return the network that a module computes on any real rows, and a function that runs it.
+
+    The function casts rows to the network's dtype, which is the module's, and returns the logits,
+    of shape (rows, outputs).
+    """
+    stack = _stacked(module, on_bits=False)
+    return _checked(module, stack, no_comparisons(stack.features or 0))
+
+
+def _stacked(module: nn.Module, *, on_bits: bool) -> "_Stack":
+    stack = _Stack(on_bits)
+    for name, layer in vetted_layers(module):
+        stack.add(name, layer)
+    if not stack.layers:
+        raise InputError("The model has no Linear layer, so there is nothing to verify.")
+    return stack
+
+
+def _checked(
+    module: nn.Module, stack: "_Stack", relation: Relation
+) -> tuple[Network, Callable[[NDArray], NDArray]]:
     if stack.rectified:
         stack.pass_through()
-    network = Network(tuple(stack.layers), stack.fused or relation, stack.fusion, stack.scaling)
+    dtype = np.result_type(*(layer.weight for layer in stack.layers))
+    layers = tuple(Layer(*(x.astype(dtype, copy=False) for x in layer)) for layer in stack.layers)
+    network = Network(layers, stack.fused or relation, stack.fusion, stack.scaling)
     run = partial(_run, module)
     _cross_check(network, run)
-    return Reading(network, relation, run)
+    return network, run
 
 
 def noted_positive(module: nn.Module) -> Any:
@@ -74,6 +99,7 @@ def _noted(module: nn.Module, name: str) -> Any:
 class _Stack:
     """The layers read so far, rewritten where need be so that a ReLU stands between any two."""
 
+    on_bits: bool
     layers: list[Layer] = field(default_factory=list)
     scaling: Scaling | None = None
     fusion: Fusion | None = None
@@ -86,10 +112,15 @@ class _Stack:
         if isinstance(layer, nn.Linear | TiedReadout):
             self._add_linear(name, layer)
         elif isinstance(layer, nn.ReLU):
-            if self.scaling and not self.layers:  # Unscaled bits pass a ReLU unchanged.
+            if self.scaling and not self.layers:
                 self.pass_through()
-            self.rectified = True
-        elif self.layers or self.fusion or (self.scaling and isinstance(layer, Rescale)):
+            self.rectified = bool(self.layers) or not self.on_bits  # Bits pass a ReLU unchanged.
+        elif (
+            self.layers
+            or self.rectified
+            or self.fusion
+            or (self.scaling and isinstance(layer, Rescale))
+        ):
             raise InputError(
                 f"{name} is a {type(layer).__name__}, which can be verified only where it reads "
                 "the model's input. Put it first."
@@ -119,6 +150,8 @@ class _Stack:
                 "It needs at least one input and one output, and a bias for each output."
             )
         self._connect(name, weight.shape[1])
+        if self.rectified and not self.layers:
+            self.pass_through()
         if self.layers and not self.rectified:
             # Multiplying the two layers out would hide their rounding: z = relu(z) − relu(−z).
             self.layers[-1] = Layer(*(np.concatenate([x, -x]) for x in self.layers[-1]))
