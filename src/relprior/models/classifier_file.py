@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
 from relprior.network import Layer, Network
+from relprior.proof.domain import Domain
+from relprior.proof.domain.description import describe_domain, read_domain
 from relprior.relations import Relation, is_equality, require_width
 from relprior.relations.description import describe_relation, read_relation
 from relprior.relations.scaling import Scaling
@@ -30,6 +32,7 @@ class ClassifierState(NamedTuple):
     columns: list[str] | None
     strength: float
     reliance: float | None
+    domain: Domain | None = None
 
 
 def read_classifier(path: str | os.PathLike[str]) -> ClassifierState:
@@ -68,6 +71,8 @@ def encode(state: ClassifierState) -> ModelFile:
         "strength": state.strength,
         "reliance": state.reliance,
     }
+    if state.domain:
+        description["domain"] = describe_domain(state.domain)
     if is_equality(state.relation):
         return ModelFile(KIND, description, arrays)
     description["scaled_relation"] = plain(network.relation)
@@ -104,8 +109,12 @@ def decode(model: ModelFile) -> ClassifierState:
     if strength:
         require_width(network.relation, len(layers[0].bias))
     reliance = real_number("reliance", description["reliance"], most=1) if strength else None
+    domain = read_domain(description["domain"]) if "domain" in description else None
+    names = columns or [f"x{i}" for i in range(relation.in_features)]
+    if domain and [column.name for column in domain.encoder.columns] != names:
+        raise ValueError("its domain does not fit its columns")
     return ClassifierState(
-        parameters, relation, network, classes, positive, columns, strength, reliance
+        parameters, relation, network, classes, positive, columns, strength, reliance, domain
     )
 
 

@@ -24,6 +24,8 @@ from relprior.network import Network
 from relprior.prior.layer_prior import SPARE_UNITS
 from relprior.prior.match_units import warn_unless_repeated
 from relprior.prior.methods import WITH_PRIOR, method_on
+from relprior.proof.domain import Domain
+from relprior.proof.domain.description import describe_domain
 from relprior.relations import Relation, compare, equality, is_equality, require_relation
 from relprior.relations.scaling import Scaling, dwarfing_cell, fit_scaling, scaled_relation
 from relprior.storage.model_file import write_model
@@ -76,6 +78,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
     reliance_ : the share of training rows whose prediction changes when the comparison units are
         held at their means; None without a prior. Near 0, the relation did not matter.
     """
+
+    _domain: Domain | None = None  # That of the training rows. A file or pickle may lack it.
 
     def __init__(
         self,
@@ -142,6 +146,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
                 f"strength={settings.strength:g}. Lower lr or strength."
             )
         self._network: Network = replace(network, scaling=scaling)
+        self._domain = Domain.of_features(self._names, rows)
         self.classes_ = classes
         self.positive_ = classes[_positive_class(relation, given, labels)]
         self.relation_ = relation
@@ -191,6 +196,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         vars(module[-1]).update(
             relprior_relation=self.relation_, relprior_positive=self._positive_index
         )
+        if self._domain:
+            vars(module[-1])["relprior_domain"] = describe_domain(self._domain)
         return module
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -227,12 +234,13 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             columns=None if columns is None else columns.tolist(),
             strength=self.strength_,
             reliance=self.reliance_,
+            domain=self._domain,
         )
 
     @classmethod
     def _from_state(cls, state: classifier_file.ClassifierState) -> Self:
         self = cls(**state.parameters)
-        self._network = state.network
+        self._network, self._domain = state.network, state.domain
         self.classes_ = state.classes
         self.positive_ = state.classes[state.positive]
         self.relation_ = state.relation

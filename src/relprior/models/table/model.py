@@ -17,6 +17,7 @@ from relprior.models.table.search.likeness import Likeness
 from relprior.models.table.search.sample import sample_of
 from relprior.models.table.search.search import search
 from relprior.network import Layer
+from relprior.proof.domain import Domain
 from relprior.tables.encoder import Encoder
 from relprior.training.strength import folds_of
 
@@ -40,6 +41,8 @@ class TableModel:
     """That of the group lasso, or None if the networks read a few conditions and nothing else."""
     left_out: dict[int, str]
     """The columns that new rows need not have, each with the reason."""
+    domain: Domain | None = None
+    """That of the training rows, unless the model was saved without one."""
 
     @property
     def needed(self) -> list[int]:
@@ -96,7 +99,7 @@ def learn(
     left_out = _left_out(likeness, fitted.ensemble)
     ensemble = _with_all_classes(fitted.ensemble, weighed)
     parts = forgetting(left_out, encoder, ensemble, tuple(comparisons))
-    return TableModel(*parts, fitted.strength, left_out)
+    return TableModel(*parts, fitted.strength, left_out, Domain.of(parts[0], V, left_out))
 
 
 def _mixed(y: NDArray[np.intp], seed: int) -> NDArray[np.intp]:

@@ -19,6 +19,7 @@ from relprior.models.table.findings.comparisons import Comparison, comparison_of
 from relprior.models.table.model import TableModel
 from relprior.models.table.network.ensemble import Ensemble, Member
 from relprior.network import Layer
+from relprior.proof.domain.description import describe_domain, read_domain
 from relprior.storage.model_file import ModelFile
 from relprior.tables.encoder import Encoder
 
@@ -49,6 +50,8 @@ def encode(state: TableState) -> ModelFile:
         "comparisons": [_describe_comparison(comparison) for comparison in model.comparisons],
         "strength": plain(model.strength),
     }
+    if model.domain:
+        description["domain"] = describe_domain(model.domain, len(model.encoder.vocabulary))
     arrays = {
         f"{m}.{index}.{name}": array
         for m, member in enumerate(members)
@@ -72,6 +75,7 @@ def decode(file: ModelFile) -> TableState:
         comparisons=tuple(_read_comparison(c, encoder, needed) for c in description["comparisons"]),
         strength=None if strength is None else real_number("its strength", strength),
         left_out=left_out,
+        domain=read_domain(description["domain"], encoder) if "domain" in description else None,
     )
     parameters = _read_parameters(description["parameters"])
     return TableState(parameters, model, classes, truth(description["named"]))
