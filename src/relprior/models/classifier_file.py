@@ -109,10 +109,8 @@ def decode(model: ModelFile) -> ClassifierState:
     if strength:
         require_width(network.relation, len(layers[0].bias))
     reliance = real_number("reliance", description["reliance"], most=1) if strength else None
-    domain = read_domain(description["domain"]) if "domain" in description else None
-    names = columns or [f"x{i}" for i in range(relation.in_features)]
-    if domain and [column.name for column in domain.encoder.columns] != names:
-        raise ValueError("its domain does not fit its columns")
+    names = {"columns": columns or [f"x{i}" for i in range(relation.in_features)]}
+    domain = read_domain(description["domain"] | names) if "domain" in description else None
     return ClassifierState(
         parameters, relation, network, classes, positive, columns, strength, reliance, domain
     )

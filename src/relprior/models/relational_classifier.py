@@ -197,7 +197,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             relprior_relation=self.relation_, relprior_positive=self._positive_index
         )
         if self._domain:
-            vars(module[-1])["relprior_domain"] = describe_domain(self._domain)
+            note = describe_domain(self._domain) | {"columns": self._names}
+            vars(module[-1])["relprior_domain"] = note
         return module
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -11,6 +11,7 @@ from relprior.errors import InputError
 from relprior.models.relational_classifier import RelationalClassifier, seed_of
 from relprior.models.verification import verify
 from relprior.proof import Verdict
+from relprior.proof.domain import Domain, numeric_encoder
 from relprior.proof.verifier import require_provable
 from relprior.relations import Relation, require_relation
 
@@ -63,6 +64,7 @@ def teach(
         X = np.vstack([X, verdict.counterexample], dtype=np.float32)
     if len(names := getattr(classifier, "feature_names_in_", ())) == relation.in_features:
         pupil.feature_names_in_ = names
+    pupil._domain = Domain.of_bits(numeric_encoder(pupil._names))  # Not just of its few rows.
     return Lesson(pupil, X, y, verdict)
 
 

@@ -55,7 +55,8 @@ class WordClassifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and `relprior predict` read."""
-        _, description, arrays, _ = classifier_file.encode(self._classifier._state())
+        state = self._classifier._state()._replace(domain=None)  # Its domain is all words.
+        _, description, arrays, _ = classifier_file.encode(state)
         words = {
             "scheme": SCHEME,
             "columns": list(self.columns),

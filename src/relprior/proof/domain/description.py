@@ -15,7 +15,6 @@ from relprior.tables.kinds import QUANTITIES
 def describe_domain(domain: Domain, known: int = 0) -> dict[str, Any]:
     """Return a domain as JSON data. The model's own vocabulary has `known` values."""
     return {
-        "columns": [column.name for column in domain.encoder.columns],
         "spans": [_describe_span(span) for span in domain.spans],
         "one_hot": [list(group) for group in domain.one_hot],
         "vocabulary": list(domain.encoder.vocabulary[known:]),
@@ -25,12 +24,11 @@ def describe_domain(domain: Domain, known: int = 0) -> dict[str, Any]:
 def read_domain(data: dict[str, Any], encoder: Encoder | None = None) -> Domain:
     """Undo `describe_domain`, given the model's encoder if it reads more than numbers.
 
-    Nonsense raises ValueError, LookupError or TypeError.
+    If it does not, `data["columns"]` names them. Nonsense raises what `reported_as_damage` catches.
     """
     takes_blanks, encoder = encoder is not None, encoder or numeric_encoder(data["columns"])
     spans = tuple(map(_read_span, data["spans"]))
-    names = [column.name for column in encoder.columns]
-    if data["columns"] != names or len(spans) != len(names):
+    if len(spans) != len(encoder.columns):
         raise ValueError("its domain does not fit its columns")
     if not takes_blanks and any(span.blank for span in spans):
         raise ValueError("its domain holds a blank")
