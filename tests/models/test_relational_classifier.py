@@ -110,7 +110,7 @@ def test_a_row_on_which_the_outputs_overflow_is_refused():
 def test_without_a_random_state_it_follows_numpys_global_seed():
     def fitted(seed):
         np.random.seed(seed)  # noqa: NPY002
-        return rp.RelationalClassifier(strength=1, epochs=1).fit(X, y).predict_proba(X)
+        return rp.RelationalClassifier(method="standard", epochs=1).fit(X, y).predict_proba(X)
 
     assert np.array_equal(fitted(0), fitted(0))
     assert not np.array_equal(fitted(0), fitted(1))

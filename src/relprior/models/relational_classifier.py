@@ -27,8 +27,15 @@ from relprior.prior.methods import WITH_PRIOR, method_on
 from relprior.proof.domain import Domain
 from relprior.proof.domain.description import describe_domain
 from relprior.relations import Relation, compare, equality, is_equality, require_relation
-from relprior.relations.scaling import Scaling, dwarfing_cell, fit_scaling, scaled_relation
+from relprior.relations.scaling import (
+    Scaling,
+    comparison_steps,
+    dwarfing_cell,
+    fit_scaling,
+    scaled_relation,
+)
 from relprior.storage.model_file import write_model
+from relprior.training.boundary import with_boundary
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
 from relprior.training.trainers import train
@@ -131,10 +138,12 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         inputs = self._scaled(rows, scaling) if scaling else rows
         scaled = scaled_relation(relation, given, scaling, settings.definition.largest_weight)
         settings = replace(settings, relation=scaled)
+        steps = comparison_steps(relation, given, scaling) if settings.definition.tightens else None
 
         def trained(settings: Settings, X: NDArray, y: NDArray) -> Network:
-            count = len(classes)
-            return train(settings, X, y, classes=count, backend=self.backend, device=self.device)[0]
+            count, backend, device = len(classes), self.backend, self.device
+            (network,) = train(settings, X, y, classes=count, backend=backend, device=device)
+            return with_boundary(settings, network, X, y, steps)
 
         if settings.definition.priors and self.strength == "auto":
             settings, network = train_with_chosen_strength(settings, inputs, labels, trained)

@@ -18,6 +18,9 @@ _FLOOR = 0.02
 """Distances below this share of a large one count as alike, on the logarithmic scale."""
 _EXACT_SHARE = 1 / 3
 """If this share of the near pairs are exactly equal, the items carry no noise."""
+_FEWEST_EXACT = 0.02
+"""Or this share, if the other near pairs do not crowd together as noisy repeats would."""
+_CROWDED = 1.5
 _COLLISIONS = 0.001
 
 
@@ -70,7 +73,17 @@ def _boundary(d: NDArray, width: int) -> float:
     counts = np.arange(1, len(d))
     between = np.cumsum(logs - logs.mean())[:-1] ** 2 / (counts * (len(d) - counts))
     near, exact = int(between.argmax()) + 1, np.count_nonzero(d == 0)
-    if exact >= _EXACT_SHARE * near:
+    if exact >= near * (_EXACT_SHARE if _crowd(d[exact:], near - exact) else _FEWEST_EXACT):
         # Items of few features often lie closer together than any two that training showed.
         return float(d[exact]) * min(0.5, _COLLISIONS ** (1 / width))
     return float(d[near - 1] + d[near]) / 2
+
+
+def _crowd(d: NDArray, near: int) -> bool:
+    """Return whether, for one of the first `near` distances r, far more lie within r than up to 2r.
+
+    Items of one feature, such as ids, are near each other by chance, but then at every distance
+    about as often. The factor on r allows for the rounding of distances on a grid.
+    """
+    within, twice = (np.searchsorted(d, times * d[: max(near, 0)]) for times in (1.001, 2.002))
+    return bool((within > _CROWDED * (twice - within) + 3 * np.sqrt(twice)).any())

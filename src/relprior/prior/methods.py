@@ -52,6 +52,8 @@ class Method:
     cools: bool = False
     """Whether the learning rate falls toward 0 over the second half of the epochs. At a constant
     rate, the noise of the last batches would leave weights off their defaults."""
+    tightens: bool = False
+    """Whether training ends at the tightest boundary that the rows allow."""
     largest_weight: float = 1e5
     """The most that a weight of D may be, on standardised inputs. At 1e5, float32's rounding is a
     hundredth of a near miss. Weights that start at random have to travel to D, and need it near."""
@@ -120,6 +122,7 @@ METHODS = {
         _tied,
         strengths=(HELD, 3.0, 1.0, 0.3, 0.03, 0.0),
         cools=True,
+        tightens=True,
         on_items=Method(
             "Two-level",
             _two_level,

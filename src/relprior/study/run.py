@@ -13,6 +13,7 @@ from relprior.network import Network
 from relprior.prior.methods import FREE_UNITS
 from relprior.study.relation_notation import relation_on
 from relprior.tasks.catalogue import Problem, draw
+from relprior.training.boundary import with_boundary
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
 from relprior.training.trainers import train
@@ -167,7 +168,13 @@ def _stacked(runs: Sequence[Run], device: str) -> list[list[Network]]:
         for run in runs
         for data in [run.problem]
     ]
-    return train_many(jobs, backend="torch", device=device) if jobs else []
+    trained = train_many(jobs, backend="torch", device=device) if jobs else []
+    return [_finished(run, found) for run, found in zip(runs, trained, strict=True)]
+
+
+def _finished(run: Run, trained: list[Network]) -> list[Network]:
+    X, y = run.problem.X_train, run.problem.y_train
+    return [with_boundary(run.training, network, X, y) for network in trained]
 
 
 def _trained(run: Run, device: str | None) -> list[tuple[Network, float | None]]:
@@ -178,10 +185,10 @@ def _trained(run: Run, device: str | None) -> list[tuple[Network, float | None]]
     fit = partial(train, classes=problem.classes, backend=backend, device=device or "cpu")
     if not run.chooses:
         found = fit(settings, X, y, checkpoints=run.checkpoints)
-        return [(network, None) for network in found]
+        return [(network, None) for network in _finished(run, found)]
 
     def last(settings: Settings, X: NDArray, y: NDArray) -> Network:
-        return fit(settings, X, y)[-1]
+        return with_boundary(settings, fit(settings, X, y)[-1], X, y)
 
     # The best strength depends on how long training lasts, so each checkpoint has its own.
     ends = (replace(settings, epochs=epochs) for epochs in run.checkpoints)
