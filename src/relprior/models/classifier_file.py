@@ -45,8 +45,8 @@ def read_classifier(path: str | os.PathLike[str]) -> ClassifierState:
         )
     if model.kind == TABLE_KIND:
         raise InputError(
-            f"{path} holds a TableClassifier, but a proof needs a model of given pairs of columns. "
-            "Fit one with --left and --right, or apply this one with `relprior predict`."
+            f"{path} holds a TableClassifier, which has no one relation to be checked against. "
+            "Give a rule and its class, with --when and --then."
         )
     if model.kind != KIND:
         raise InputError(f"{path} holds a {model.kind!r} model, but a classifier is needed here.")

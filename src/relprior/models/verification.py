@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,55 +14,144 @@ from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
-from relprior.models.classifier_file import read_classifier
+from relprior.models.classifier_file import TABLE_KIND, read_classifier
 from relprior.network import Layer, Network
 from relprior.proof import Verdict, prove
 from relprior.relations import Relation, require_relation
+from relprior.storage.model_file import read_model, reported_as_damage
 
 if TYPE_CHECKING:
-    from torch import nn
+    from relprior.models.subjects import Asked
+    from relprior.proof.claim import Claim
+    from relprior.proof.rows.prover import Subject
 
-    from relprior.models.relational_classifier import RelationalClassifier
+_RELATIONAL = "relprior.models.relational_classifier", "RelationalClassifier"
+_TABLE = "relprior.models.table.classifier", "TableClassifier"
 
 
 def verify(
-    model: RelationalClassifier | nn.Module | str | os.PathLike[str],
+    model: Any,
     relation: Relation | None = None,
     *,
     timeout: float = 60,
     positive: Any = None,
+    when: str | None = None,
+    then: Any = None,
+    exactly: bool = False,
+    domain: Mapping[Any, Any] | None = None,
 ) -> Verdict:
-    """Prove that a model agrees with a relation on every input of zeros and ones, or refute it.
+    """Prove a claim about a model on every row of a domain, or find a row that refutes it.
+
+    With `when` and `then`, the claim is that every row that meets a rule gets a class. Without
+    them, it is that the model agrees with a relation on every input of zeros and ones.
 
     Parameters
     ----------
     model
-        A fitted classifier, the path of a model file, or an `nn.Sequential` of `Linear` and `ReLU`
-        layers and those of `relprior.nn`. It is not changed.
+        A fitted classifier of any kind, the path of a model file, or a PyTorch module of linear
+        layers and ReLUs. It is not changed.
     relation
-        By default the classifier's own, or that of a module's fusion.
+        Without a rule: by default the classifier's own, or that of a module's fusion.
     timeout
         Seconds, after which the verdict is "unknown".
     positive
-        How the model says that the relation holds. For a classifier or a file it is a label, by
-        default `positive_`. For a module it is the index of an output, by default the one that
-        `to_torch` noted, or else 0. A module with one output says it with a positive logit, or
-        under `positive=0` with a negative one.
+        Without a rule: how the model says that the relation holds. For a classifier or a file it is
+        a label, by default `positive_`. For a module it is the index of an output, by default the
+        one that `to_torch` noted, or else 0. A module with one output says it with a positive
+        logit, or under `positive=0` with a negative one.
+    when
+        A rule about a row, written as in Python, such as "paid != quoted". It is never run as code.
+    then
+        The class that such rows get. For a module it is the index of an output; a lone output
+        says 1 if it is above 0, and 0 if it is below.
+    exactly
+        Claim too that no other row gets that class.
+    domain
+        For some columns, a list of values or an inclusive (low, high). The others keep the ranges
+        of the training rows. A module's are 0 or 1.
     """
     timeout = real_number("timeout", timeout, positive=True)
+    if when is None and then is None and domain is None and not exactly:
+        return _in_words(_verify_relation(model, relation, timeout, positive), model)
+    if when is None or then is None or relation is not None or positive is not None:
+        raise InputError(
+            "A rule needs both when and then, as in when='paid != quoted', then='flagged'. "
+            "exactly and domain go with those, and relation and positive do not."
+        )
+    from relprior.models.subjects import Asked
+    from relprior.proof.rows.prover import prove_claim
+
+    return prove_claim(*subject_of(model, Asked(when, then, exactly, domain)), timeout)
+
+
+def subject_of(model: Any, asked: Asked) -> tuple[Subject, Claim]:
+    """Return any model but one of words as a proof needs it, and the claim that was asked."""
+    from relprior.models import subjects
+
+    if isinstance(model, str | os.PathLike):
+        if (file := read_model(model)).kind != TABLE_KIND:
+            return subjects.of_classifier(read_classifier(model), asked)
+        from relprior.models.table.files import model_file
+
+        with reported_as_damage(model):
+            state = model_file.decode(file)
+        return subjects.of_table(state.model, state.classes, asked)
+    if _is_a(model, "torch.nn", "Module"):
+        return subjects.of_module(model, asked)
+    if _is_a(model, *_TABLE):
+        return subjects.of_table(_fitted(model)._model, model.classes_, asked)
+    if _is_a(model, *_RELATIONAL):
+        return subjects.of_classifier(_fitted(model)._state(), asked)
+    raise _unknown(model)
+
+
+def _verify_relation(
+    model: Any, relation: Relation | None, timeout: float, positive: Any
+) -> Verdict:
     relation = None if relation is None else require_relation(relation)
     if isinstance(model, str | os.PathLike):
         state = read_classifier(model)
         relation = relation or state.relation
         index = state.positive if positive is None else _index(state.classes, positive)
         return _verify_classifier(state.network, state.classes, index, timeout, relation)
-    if _is_a(model, "relprior.models.relational_classifier", "RelationalClassifier"):
+    if _is_a(model, *_RELATIONAL):
         return _verify_fitted(model, relation, timeout, positive)
     if _is_a(model, "torch.nn", "Module"):
         return _verify_module(model, relation, timeout, positive)
-    raise InputError(
-        "verify needs a RelationalClassifier, the path of a model file or a PyTorch module, "
-        f"but was given a {type(model).__name__}."
+    if _is_a(model, *_TABLE):
+        raise InputError(
+            "A TableClassifier has no one relation to be checked against. Give a rule, as in "
+            "when='paid != quoted', then='flagged'."
+        )
+    raise _unknown(model)
+
+
+def _unknown(model: object) -> InputError:
+    return InputError(
+        "verify needs a RelationalClassifier, a TableClassifier, a model of words, the path of a "
+        f"model file or a PyTorch module, but was given a {type(model).__name__}."
+    )
+
+
+def _fitted(model: Any) -> Any:
+    if not model.__sklearn_is_fitted__():
+        raise InputError("The classifier is not fitted yet. Call fit, then verify it.")
+    return model
+
+
+def _in_words(verdict: Verdict, model: Any) -> Verdict:
+    """Add the claim, the domain and the row to a verdict on a relation."""
+    assert verdict.relation
+    count, x = verdict.relation.in_features, verdict.counterexample
+    names = getattr(model, "feature_names_in_", None)
+    if isinstance(model, str | os.PathLike) and x is not None:
+        names = read_classifier(model).columns
+    names = [f"x{i}" for i in range(count)] if names is None else names
+    return replace(
+        verdict,
+        row=None if x is None else dict(zip(names, map(int, x), strict=True)),
+        claim=f"the model agrees with {verdict.relation}",
+        domain=f"all 2^{count} inputs of zeros and ones",
     )
 
 
@@ -84,9 +174,7 @@ def _verify_classifier(
 
 
 def _verify_fitted(model: Any, relation: Relation | None, timeout: float, positive: Any) -> Verdict:
-    if not model.__sklearn_is_fitted__():
-        raise InputError("The classifier is not fitted yet. Call fit, then verify it.")
-    index = _index(model.classes_, model.positive_ if positive is None else positive)
+    index = _index(_fitted(model).classes_, model.positive_ if positive is None else positive)
     relation = relation or model.relation_
     return _verify_classifier(model._network, model.classes_, index, timeout, relation)
 

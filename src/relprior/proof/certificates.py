@@ -57,12 +57,13 @@ def branch_and_certify(
 
 
 def certifies(y: NDArray, A: csr_array, b: NDArray, low: NDArray, high: NDArray) -> bool:
-    """Return whether y shows that no x from `low` to `high`, within 0 to 1, has A·x ≤ b."""
+    """Return whether y shows that no x from `low` to `high` has A·x ≤ b."""
     if not (np.isfinite(y).all() and y.min() >= 0 and y.max() > 0):
         return False
     y = y / y.max()
     combined = A.T @ y
     least = np.minimum(combined * low, combined * high).sum()
     # No term is rounded more often than A has rows and columns. The 1 allows for underflow.
-    rounding = (sum(A.shape) + 2) * np.finfo(float).eps * ((abs(A).T @ y).sum() + y @ abs(b) + 1)
+    size = (abs(A).T @ y) @ np.maximum(np.maximum(-low, high), 1) + y @ abs(b) + 1
+    rounding = (sum(A.shape) + 2) * np.finfo(float).eps * size
     return bool(least - y @ b > rounding)

@@ -36,7 +36,7 @@ class Reading(NamedTuple):
 def read_module(module: nn.Module, relation: Relation | None) -> Reading:
     """Read a module for a proof on zeros and ones. It is not changed."""
     stack = _stacked(module, on_bits=True)
-    relation = relation or _noted(module, "relprior_relation") or stack.fused
+    relation = relation or noted(module, "relprior_relation") or stack.fused
     if relation is None:
         raise InputError(
             "A module does not say which relation it should compute. "
@@ -85,10 +85,10 @@ def _checked(
 
 def noted_positive(module: nn.Module) -> Any:
     """Return the output that `to_torch` noted as saying "holds", or None."""
-    return _noted(module, "relprior_positive")
+    return noted(module, "relprior_positive")
 
 
-def _noted(module: nn.Module, name: str) -> Any:
+def noted(module: nn.Module, name: str) -> Any:
     """Return what `to_torch` wrote on the last layer."""
     while isinstance(module, nn.Sequential) and len(module):
         module = module[-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,30 +17,46 @@ _BITS_A_LINE = 64
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """Whether a model agrees with a relation on every input of zeros and ones.
+    """Whether a claim about a model holds on every row of a domain.
 
     Attributes
     ----------
     status : "proved", "refuted" or "unknown".
-    counterexample : if refuted, a float32 row on which the model was run and was wrong; else None.
+    counterexample : if refuted, an array on which the model was run and was wrong; else None.
+        It is None too where the columns are not all numbers.
+    row : that counterexample as {column: value}, or None.
+    claim, domain : what was checked, and on which rows, in words.
     stage : "bounds", "search" or "exact": the one that decided, or the last one reached.
     reason : one sentence.
-    relation : the relation that was verified.
+    relation : the relation that was verified, or None for a rule.
     notes : sentences on how the model was read, which bear on what the verdict means.
     """
 
     status: Status
-    counterexample: NDArray[np.float32] | None
+    counterexample: NDArray[np.floating] | None
     stage: Stage
     reason: str
-    relation: Relation = field(repr=False)
+    relation: Relation | None = field(default=None, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
+    row: dict[str, Any] | None = field(default=None, repr=False)
+    claim: str = field(default="", repr=False)
+    domain: str = field(default="", repr=False)
 
     def __str__(self) -> str:
         lines = [f"{self.status.capitalize()}. {self.reason}"]
-        if self.counterexample is not None:
+        if self.counterexample is not None and self.relation:
             lines += _side_by_side(self.counterexample, self.relation)
+        elif self.row:
+            width = max(map(len, self.row))
+            lines += [f"  {name:<{width}} = {_spelled(cell)}" for name, cell in self.row.items()]
+        # A proof of a relation says both in its reason.
+        if self.claim and not (self.relation and self.status == "proved"):
+            lines += [f"Claim: {self.claim}.", f"Domain: {self.domain.removesuffix('.')}."]
         return "\n".join([*lines, *self.notes])
+
+
+def _spelled(cell: Any) -> str:
+    return "(blank)" if cell is None else repr(cell) if isinstance(cell, str) else str(cell)
 
 
 def uncompared(relation: Relation) -> list[int]:
