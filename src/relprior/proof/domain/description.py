@@ -8,6 +8,7 @@ from typing import Any
 from relprior.checks import whole_number
 from relprior.proof.domain.domain import Domain, numeric_encoder
 from relprior.proof.domain.span import WHOLE, Span
+from relprior.proof.domain.terms import MICROSECONDS
 from relprior.tables.encoder import Encoder
 from relprior.tables.kinds import QUANTITIES
 
@@ -39,6 +40,8 @@ def read_domain(data: dict[str, Any], encoder: Encoder | None = None) -> Domain:
         known = all(0 <= code < len(vocabulary) for code in span.values or ())
         if column.kind not in QUANTITIES and not (known and span.step == 1):
             raise ValueError(f"the domain of {column.name!r} is not one of categories")
+        if max(-span.low, span.high) * MICROSECONDS.get(column.kind, 0) >= 2**63:
+            raise ValueError(f"the domain of {column.name!r} is too wide for a {column.kind}")
     groups = tuple(_read_group(group, spans) for group in data["one_hot"])
     if len(set().union(*groups)) < sum(map(len, groups)):
         raise ValueError("its one-hot groups overlap")

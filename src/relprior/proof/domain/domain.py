@@ -78,7 +78,7 @@ class Domain:
                 f"This model was saved without the ranges of its training rows. Give the domain "
                 f"of {listed(missing)}, or fit the model again."
             )
-        return (domain if bits else replace(domain, takes_blanks=True)).narrowed(given)
+        return domain.narrowed(given)
 
     def narrowed(self, given: Mapping[Any, Any] | None) -> "Domain":
         """Return it with some columns as the user gives them, be that narrower or wider.

@@ -9,8 +9,6 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from relprior.errors import InputError
 from relprior.proof.domain import terms
 from relprior.proof.domain.span import ONE, WHOLE, Span
@@ -100,8 +98,8 @@ def _ranged(column: Column, entry: tuple[Any, ...], own: Span | None) -> Span:
     elif own is not None:
         step = own.step
     else:
-        step = None if any(isinstance(end, float | np.floating) for end in entry) else ONE
-        step = None if low % 1 or high % 1 else step
+        real = column.kind == "number" and any("." in str(end) for end in entry)
+        step = None if real or low % 1 or high % 1 else ONE
     if step is None:
         return Span(low, high, None)
     if max(-low, high) * step.denominator > WHOLE:

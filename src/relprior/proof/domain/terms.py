@@ -55,9 +55,10 @@ def user_value(encoder: Encoder, index: int, span: Span, number: float) -> Any:
     if math.isnan(number):
         return None
     if column.kind == "date":
-        since = datetime.timedelta(microseconds=round(Fraction(number) * dates.DAY))
-        moment = datetime.datetime(1970, 1, 1) + since
-        return moment.date() if span.step and span.step % 1 == 0 == number % 1 else moment
+        moment = np.datetime64(round(Fraction(number) * dates.DAY), "us")
+        whole_days = span.step is not None and span.step % 1 == 0 == number % 1
+        value = moment.astype("M8[D]" if whole_days else "M8[us]").item()
+        return value if isinstance(value, datetime.date) else moment  # Python's years end at 9999.
     if column.kind == "number" and abs(number) >= 1e15:  # Such digits would be taken for a code.
         return float(number)
     if column.kind in QUANTITIES:
