@@ -112,3 +112,21 @@ def test_every_relation_can_be_taught_to_a_true_proof(relation):
     assert lesson.verdict.status == "proved"
     every = np.arange(2**relation.in_features)[:, None] >> np.arange(relation.in_features) & 1
     assert ((lesson.classifier.predict(every) == 0) == relation.holds(every)).all()
+
+
+def ids(rows, seed, jitter=0):
+    """Five ids from 0 to 99. In half of the rows the last repeats another, within the jitter."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(100, size=(rows, 5))
+    again = X[np.arange(rows), rng.integers(4, size=rows)] + rng.integers(-jitter, jitter + 1, rows)
+    X[::2, 4] = again[::2]
+    return X, (abs(X[:, :4] - X[:, 4:]) <= jitter).any(axis=1)
+
+
+def test_ids_that_repeat_exactly_are_told_from_their_neighbours():
+    assert fitted(*ids(400, seed=0), width=1).score(*ids(1000, seed=1)) == 1
+
+
+@pytest.mark.parametrize("jitter", [1, 2])
+def test_ids_that_repeat_with_noise_stay_within_reach(jitter):
+    assert estimate_reach(rp.slots(5, 1), ids(1000, 0, jitter)[0]).min() > jitter

@@ -14,8 +14,6 @@ _NEAR_MISS = 0.02
 The very least would let one stray row set the scale."""
 _DECIMALS = 6
 """Values with more decimal places than this lie on no grid."""
-_FINEST_STEP = 1e-12
-"""As a share of the largest value. Anything finer is float64's rounding: 0.1 + 0.2 is 0.3."""
 
 
 class Scaling(NamedTuple):
@@ -99,22 +97,21 @@ def comparison_steps(
 
     That is their last decimal place, such as a cent, or for reals the least gap between any two.
     """
-    rows = X[:: len(X) * relation.comparisons // _VALUES_SAMPLED + 1]
-    pairs = list(zip(relation.left, relation.right, strict=True))
-    gaps = np.where((apart := relation.differences(X)) > 0, apart, np.inf).min(axis=0)
-    steps = np.minimum([_step(np.unique(rows[:, pair])) for pair in pairs], gaps)
-    steps = np.maximum(steps, _FINEST_STEP * np.abs(X).max(axis=0)[list(relation.left)])
-    return np.asarray(steps / (scaling.scale[list(relation.left)] if scaling else 1), np.float64)
+    pairs = zip(relation.left, relation.right, strict=True)
+    steps = np.array([_step(np.unique(X[:, pair])) for pair in pairs])
+    return steps / scaling.scale[list(relation.left)] if scaling else steps
 
 
 def _step(values: NDArray) -> float:
-    """Return the step of ascending, distinct values, allowing for the rounding of their type."""
+    """Return the step of ascending values, allowing for their type's rounding: 0.1 + 0.2 is 0.3."""
     exact = values.astype(np.float64)
-    rounding = 2 * np.finfo(np.result_type(values, np.float32)).eps * np.abs(exact)
+    rounding = 2 * float(np.finfo(np.result_type(values, np.float32)).eps) * np.abs(exact)
+    finest = np.finfo(np.float64).eps * np.abs(exact).max()
     for places in range(_DECIMALS + 1):
         if (np.abs(exact - exact.round(places)) <= rounding).all():
-            return 10.0**-places
-    return float(np.diff(exact).min(initial=10.0**-_DECIMALS))
+            return float(max(finest, 10.0**-places))
+    gaps = np.diff(exact)
+    return float(max(finest, gaps[gaps > rounding[1:]].min(initial=10.0**-_DECIMALS)))
 
 
 def dwarfing_cell(X: NDArray, scaling: Scaling) -> tuple[int, int] | None:

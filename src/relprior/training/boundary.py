@@ -4,7 +4,6 @@ from numpy.typing import NDArray
 
 from relprior.network import Network
 from relprior.prior.tight_boundary import tightened
-from relprior.relations import is_equality
 from relprior.relations.scaling import comparison_steps
 from relprior.training.settings import Settings
 
@@ -12,14 +11,12 @@ from relprior.training.settings import Settings
 def with_boundary(
     settings: Settings, network: Network, X: NDArray, y: NDArray, steps: NDArray | None = None
 ) -> Network:
-    """Return a trained network, or that of exact equality where its rows allow no looser one.
+    """Return a network that was trained on X and y, as tight as they and its method allow.
 
     `steps` are those of `comparison_steps`. Rows that have been scaled no longer show them.
     """
-    has_prior = settings.definition.tightens and settings.strength and not settings.truncated
-    two_classes = len(network.layers[-1].bias) == 2
-    if not (has_prior and two_classes and is_equality(network.relation) and network.finite):
+    tightens = settings.definition.tightens and settings.strength and not settings.truncated
+    if not (tightens and network.finite):
         return network
-    return tightened(
-        network, X, y, comparison_steps(network.relation, X) if steps is None else steps
-    )
+    steps = comparison_steps(network.relation, X) if steps is None else steps
+    return tightened(network, X, y, steps)
