@@ -80,6 +80,16 @@ def test_a_file_without_a_domain_opens_and_is_saved_without_one(name, tmp_path):
     assert domain_of(rp.load(tmp_path / "model")) is None
 
 
+def test_predict_reads_a_row_of_the_domain_as_the_proof_does():
+    classifier = rp.load(FIXTURES / "table-1-domain.safetensors")
+    model = classifier._model
+    V = model.domain.sample(100, np.random.default_rng(0))
+    rows = pd.DataFrame(map(model.domain.row, V.T))
+    np.testing.assert_array_equal(model.encode(rows), V)
+    assert set(rows["carrier"].dropna()) >= {"air", "sea", "unseen 1"}
+    assert classifier.predict(rows).tolist() == (V[1] == V[2]).tolist()
+
+
 def test_a_torch_copy_notes_the_domain_as_plain_data():
     classifier = fit_pairs()
     note = classifier.to_torch()[-1].relprior_domain

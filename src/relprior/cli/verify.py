@@ -1,13 +1,15 @@
-"""`relprior verify`: prove a model right on every binary input, or show one that it gets wrong."""
+"""`relprior verify`: prove a claim about a model, or show a row that refutes it."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relprior.checks import real_number
+from relprior.cli.claim_options import Exactly, Ranges, Then, When, domain_of
 from relprior.cli.terminal import say
 from relprior.errors import InputError
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from relprior.models.classifier_file import ClassifierState
+    from relprior.proof import Verdict
 
 EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
 
@@ -28,25 +31,49 @@ def verify(
         str | None,
         typer.Option(metavar="LABEL", help="The label for equal rows, if not the model's own."),
     ] = None,
+    when: When = None,
+    then: Then = None,
+    exactly: Exactly = False,
+    ranges: Ranges = None,
 ) -> None:
-    """Prove a classifier right on every input of zeros and ones, or refute it.
+    """Prove that every row that meets a rule gets a class, or show one that does not.
+
+    Without a rule, prove a classifier right on every input of zeros and ones.
 
     Exits 0 if proved, 1 if refuted and 3 if unknown.
     """
     from relprior.models import verification
-    from relprior.models.classifier_file import read_classifier
 
     timeout = real_number("--timeout", timeout, positive=True)
+    if when is None and then is None and not exactly and not ranges:
+        verdict, text = _on_relation(model, timeout, positive)
+    elif when is None or then is None or positive is not None:
+        raise InputError(
+            'A rule needs both --when and --then, as in --when "paid != quoted" --then flagged. '
+            "--exactly and --range go with those, and --positive does not."
+        )
+    else:
+        domain = domain_of(ranges) if ranges else None
+        verdict = verification.verify(
+            model, timeout=timeout, when=when, then=then, exactly=exactly, domain=domain
+        )
+        text = str(verdict)
+    say(text)
+    raise typer.Exit(EXIT_STATUS[verdict.status])
+
+
+def _on_relation(model: Path, timeout: float, positive: str | None) -> tuple[Verdict, str]:
+    """Return the verdict on a classifier's own relation, and what to print of it."""
+    from relprior.models import verification
+    from relprior.models.classifier_file import read_classifier
+
     state = read_classifier(model)
     label = None if positive is None else _label(state, positive)
     verdict = verification.verify(model, timeout=timeout, positive=label)
-
-    if verdict.counterexample is not None and state.columns:
-        columns = _by_column(verdict.counterexample, state)
-        say("\n".join([str(verdict).splitlines()[0], *columns, *verdict.notes]))
-    else:
-        say(str(verdict))
-    raise typer.Exit(EXIT_STATUS[verdict.status])
+    if verdict.counterexample is None or not state.columns:
+        return verdict, str(verdict)
+    first, *rest = str(replace(verdict, counterexample=None, row=None)).splitlines()
+    return verdict, "\n".join([first, *_by_column(verdict.counterexample, state), *rest])
 
 
 def _label(state: ClassifierState, label: str) -> object:
