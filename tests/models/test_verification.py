@@ -125,11 +125,6 @@ def test_a_module_with_a_weight_that_is_not_finite_is_refuted(value):
     assert verify(model, RELATION).status == "refuted"
 
 
-class Own(nn.Module):
-    def forward(self, x):
-        return x
-
-
 class Negated(nn.Sequential):
     def forward(self, x):
         return -super().forward(x)
@@ -144,9 +139,7 @@ def changed(change):
 REFUSED = {
     r"model\[1\], a Tanh": lambda: nn.Sequential(compared(), nn.Tanh(), readout(0.5)),
     r"model\[0\]\[3\], a Dropout": lambda: nn.Sequential(plain().append(nn.Dropout())),
-    r"Softmax.*model\[:-1\]": lambda: plain().append(nn.Softmax(1)),
-    r"Own.*nn\.Sequential\(": Own,
-    "Negated, has its own forward": lambda: Negated(*plain()),
+    "Negated, has the node `neg`": lambda: Negated(*plain()),
     "ReLU, has its own forward": lambda: changed(lambda m: setattr(m[1], "forward", torch.abs)),
     "Linear, has a forward hook": lambda: changed(lambda m: m[0].register_forward_hook(print)),
     "Sequential, has a forward hook": lambda: changed(lambda m: m.register_forward_pre_hook(print)),
@@ -226,7 +219,8 @@ def test_a_file_is_verified_without_torch(tmp_path):
 def test_a_slice_of_a_classifiers_module_keeps_its_relation_and_positive_output():
     X = np.array(list(itertools.product([0, 1], repeat=6)))
     classifier = rp.RelationalClassifier(random_state=0).fit(X, rp.equality(3).holds(X))
-    assert verify(classifier.to_torch().append(nn.Softmax(1))[:-1]).status == "proved"
+    module = classifier.to_torch().append(nn.Softmax(1))
+    assert verify(module).status == verify(module[:-1]).status == "proved"
 
 
 def test_a_lone_logit_may_say_holds_by_being_negative():

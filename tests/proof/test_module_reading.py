@@ -1,16 +1,204 @@
+import copy
+import itertools
+
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from relprior.proof.module_reading import read_network
+import relprior as rp
+from relprior.errors import InputError
+from relprior.proof.module_reading import read_module, read_network
+
+RELATION = rp.equality(2)
+BITS = np.array(list(itertools.product([0, 1], repeat=4)), np.float32)
+HOLDS = (BITS[:, :2] == BITS[:, 2:]).all(axis=1)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_a_leading_relu_is_kept_where_inputs_may_be_negative(dtype):
-    torch.manual_seed(0)
-    model = nn.Sequential(nn.ReLU(), nn.Linear(3, 2)).to(getattr(torch, dtype))
+@pytest.fixture(autouse=True)
+def seeded():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        yield
+
+
+def filled(layer, **values):
+    with torch.no_grad():
+        for name, value in values.items():
+            getattr(layer, name).copy_(torch.as_tensor(value))
+    return layer.eval()
+
+
+def norm(width, rng):
+    layer = nn.BatchNorm1d(width, affine=bool(rng.integers(4)))
+    filled(layer, running_mean=rng.normal(size=width), running_var=rng.uniform(0.2, 3, width))
+    if layer.affine:
+        filled(layer, weight=rng.normal(size=width), bias=rng.normal(size=width))
+    return layer
+
+
+def random_layer(width, rng):
+    inplace = bool(rng.integers(2))
+    dropouts = [nn.Dropout, nn.Dropout1d, nn.AlphaDropout, nn.FeatureAlphaDropout]
+    return [
+        nn.Linear(width, width),
+        nn.ReLU(inplace),
+        nn.LeakyReLU(float(rng.choice([0.01, 0.3, 0, -0.5, 2])), inplace),
+        norm(width, rng),
+        [nn.Identity, nn.Flatten, *dropouts][rng.integers(6)](),
+    ][rng.integers(5)]
+
+
+def random_module(rng):
+    first, width = [
+        (nn.Identity(), 4),
+        (nn.Identity(), 4),
+        (rp.nn.EarlyFusion(RELATION), 6),
+        (rp.nn.MidFusion(RELATION, nn.Linear(4, 3)), 5),
+        (rp.nn.MatchUnits(RELATION, 1.0, spare=2), 4),
+    ][rng.integers(5)]
+    width = getattr(first, "out_features", width)
+    middle = [random_layer(width, rng) for _ in range(rng.integers(5))]
+    last = [random_layer(2, rng) for _ in range(rng.integers(3))]
+    model = nn.Sequential(first, *middle, nn.Linear(width, 2), *last).eval()
+    return model.double() if rng.integers(2) else model
+
+
+def outputs(model, X):
+    with torch.no_grad():
+        return model(torch.tensor(X).to(next(model.parameters()))).numpy()
+
+
+def rounding_bounds(network, X):
+    """The intervals of docs/proofs.md around a network without a fusion, on rows X."""
+    limits = np.finfo(network.dtype)
+    low = high = X.astype(np.longdouble)
+    for index, layer in enumerate(network.layers):
+        weight, bias = (x.astype(np.longdouble) for x in layer)
+        if index:
+            low, high = np.maximum(low, 0), np.maximum(high, 0)
+        k = np.count_nonzero(weight, axis=1) + (bias != 0)
+        size = np.maximum(abs(low), abs(high)) @ abs(weight).T + abs(bias)
+        error = (k + 1) * float(limits.eps) / 2 * size + 4 * k * float(limits.tiny)
+        up, down = np.maximum(weight, 0).T, np.minimum(weight, 0).T
+        low, high = low @ up + high @ down + bias - error, high @ up + low @ down + bias + error
+    return low, high
+
+
+def test_the_network_of_a_random_module_computes_the_same_on_any_rows():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        model = random_module(rng)
+        network, run = read_network(model)
+        X = rng.normal(size=(20, 4)) * 3
+        expected = outputs(model, X)
+        assert {x.dtype for layer in network.layers for x in layer} == {expected.dtype}
+        assert np.array_equal(run(X), expected)
+        tolerance = 1000 * float(np.finfo(expected.dtype).eps)
+        assert network.logits(X, np.float64) == pytest.approx(expected, tolerance, tolerance)
+        on_bits = read_module(model, RELATION).network.logits(BITS, np.float64)
+        assert on_bits == pytest.approx(outputs(model, BITS), tolerance, tolerance)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_rounding_bound_holds_a_batch_norm_whose_terms_cancel(dtype):
+    rng = np.random.default_rng(0)
+    mean = rng.normal(size=50) * 10.0 ** rng.integers(7, size=50)
+    layer = filled(
+        nn.BatchNorm1d(50).to(dtype),
+        running_mean=mean,
+        running_var=10 ** rng.uniform(-6, 3, 50),
+        weight=rng.normal(size=50),
+    )
+    copying = filled(nn.Linear(50, 50, bias=False), weight=np.eye(50)).to(dtype)
+    model = nn.Sequential(layer, copying)
     network, run = read_network(model)
-    X = np.random.default_rng(0).normal(size=(20, 3))
-    assert network.dtype == run(X).dtype == dtype
-    assert network.logits(X) == pytest.approx(run(X), abs=1e-6)
+    X = (mean + rng.normal(size=(200, 50))).astype(network.dtype)
+    low, high = rounding_bounds(network, X)
+    centred = (torch.tensor(X) - layer.running_mean) * (layer.running_var + layer.eps).rsqrt()
+    for computed in (run(X), (centred * layer.weight).numpy(force=True)):
+        assert ((low <= computed) & (computed <= high)).all()
+    scale = abs(layer.weight / (layer.running_var + layer.eps).sqrt()).numpy(force=True)
+    assert (high - low < 100 * np.finfo(network.dtype).eps * scale * (abs(X) + abs(mean))).all()
+
+
+def near_the_edge(rng):
+    """Return equality through random layers that undo each other, with a slight margin."""
+    mean = float(rng.choice([0, 1, 1e3, 1e6, 3e7]))
+    shifted = filled(nn.Linear(4, 4), weight=RELATION.default_matrix(), bias=mean)
+    variance = rng.uniform(0.1, 9, 4)
+    layers = [
+        shifted,
+        filled(nn.BatchNorm1d(4), running_mean=mean, running_var=variance, weight=variance**0.5),
+        nn.LeakyReLU(float(rng.choice([0, 0.01, 0.5, -1])), inplace=True),
+        nn.Dropout(),
+    ]
+    step = 1 - layers[2].negative_slope
+    threshold = step * (rng.integers(2) + rng.choice([-1, 1]) * 10 ** rng.uniform(-7, 0))
+    layers.append(filled(nn.Linear(4, 1), weight=-1, bias=threshold))
+    return nn.Sequential(*layers).eval()
+
+
+def test_verdicts_near_the_edge_agree_with_brute_force():
+    rng, statuses = np.random.default_rng(0), []
+    for _ in range(80):
+        model = near_the_edge(rng)
+        wrong = np.where(HOLDS, 1, -1) * outputs(model, BITS)[:, 0] <= 0
+        verdict = rp.verify(model, RELATION)
+        statuses.append(verdict.status)
+        assert (verdict.status == "refuted") == wrong.any()
+        assert not wrong.any() or verdict.counterexample.tolist() in BITS[wrong].tolist()
+    assert min(statuses.count(status) for status in ("proved", "refuted", "unknown")) >= 5
+
+
+def equality(*ending, bias=0.5):
+    compared = filled(nn.Linear(4, 4), weight=RELATION.default_matrix(), bias=0)
+    readout = filled(nn.Linear(4, 2), weight=[[-1] * 4, [0] * 4], bias=[bias, 0])
+    return nn.Sequential(compared, nn.ReLU(), readout, *ending).eval()
+
+
+@pytest.mark.parametrize("squash", [nn.Softmax(1), nn.LogSoftmax(-1), nn.Sigmoid()])
+def test_a_verdict_behind_a_softmax_or_sigmoid_says_that_it_is_about_the_logits(squash):
+    verdict = rp.verify(equality(squash), RELATION)
+    assert verdict.status == "proved"
+    assert f"logits that the final {type(squash).__name__} reads" in str(verdict)
+    assert rp.verify(equality(squash, bias=1.5), RELATION).status == "refuted"
+    assert "logits" not in str(rp.verify(equality(), RELATION))
+
+
+def test_nothing_is_proved_where_a_step_within_a_batch_norm_may_overflow():
+    huge = filled(nn.Linear(4, 4), weight=1e37 * RELATION.default_matrix(), bias=0)
+    layer = filled(
+        nn.BatchNorm1d(4), running_var=1e20, weight=1e3
+    )  # weight·x comes first on a GPU.
+    assert rp.verify(nn.Sequential(huge, layer, *equality()[1:]), RELATION).status == "unknown"
+
+
+def test_a_module_in_training_mode_is_refused_and_left_as_it_was():
+    model = nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(4))
+    before = copy.deepcopy(model.state_dict())
+    with pytest.raises(InputError, match=r"model\[1\], a BatchNorm1d, is in training.*\.eval\(\)"):
+        read_network(model)
+    torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
+    assert model[1].training
+
+
+REFUSED = {
+    "no running statistics": lambda: equality(nn.BatchNorm1d(2, track_running_stats=False)),
+    "Unit 1 of model.3. has weight 1e-35": lambda: equality(
+        filled(nn.BatchNorm1d(2), weight=[1, 1e-35])
+    ),
+    "variance -1": lambda: equality(filled(nn.BatchNorm1d(2), running_var=-1)),
+    "reads 3 values": lambda: equality(nn.BatchNorm1d(3)),
+    "dim=0": lambda: equality(nn.Softmax(0)),
+    "Softmax of one output": lambda: nn.Sequential(nn.Linear(4, 1), nn.Softmax(1)),
+    "Sigmoid, can be verified only at the model's end": lambda: equality(nn.Sigmoid(), nn.ReLU()),
+    "Flatten, can be verified only": lambda: equality(nn.Flatten(0), nn.Softmax(-1)),
+    "Put it first": lambda: nn.Sequential(nn.ReLU(), rp.nn.MidFusion(RELATION, nn.Linear(4, 2))),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_layer_that_a_proof_cannot_cover_is_refused_with_its_cause(message):
+    with pytest.raises(InputError, match=message):
+        read_network(REFUSED[message]())
