@@ -151,6 +151,28 @@ def test_verdicts_near_the_edge_agree_with_brute_force():
     assert min(statuses.count(status) for status in ("proved", "refuted", "unknown")) >= 5
 
 
+def test_verdicts_on_a_rule_about_random_modules_agree_with_brute_force():
+    rng, statuses = np.random.default_rng(1), []
+    X = np.array(list(itertools.product(range(-2, 3), repeat=4)), float)
+    X = X[X[:, 0] >= X[:, 1]]
+    domain = {f"x{i}": [-2, -1, 0, 1, 2] for i in range(4)}
+    for _ in range(30):
+        model = nn.Sequential(random_module(rng), nn.Linear(2, 1))
+        model.to(next(model.parameters()))
+        with torch.no_grad():  # The worst row comes to lie just on either side of the boundary.
+            margin = rng.choice([-1, 1]) * 10 ** rng.uniform(-7, -1)
+            model[1].bias += margin - outputs(model, X).min()
+        verdict = rp.verify(model, when="x0 >= x1", then=1, domain=domain)
+        statuses.append(verdict.status)
+        if verdict.status == "refuted":
+            assert outputs(model, verdict.counterexample[None]) <= 0
+        elif verdict.status == "proved":
+            assert (outputs(model, X) > 0).all()
+        else:
+            assert abs(margin) < 1e-4
+    assert min(statuses.count(status) for status in ("proved", "refuted")) >= 5
+
+
 def equality(*ending, bias=0.5):
     compared = filled(nn.Linear(4, 4), weight=RELATION.default_matrix(), bias=0)
     readout = filled(nn.Linear(4, 2), weight=[[-1] * 4, [0] * 4], bias=[bias, 0])
@@ -159,9 +181,10 @@ def equality(*ending, bias=0.5):
 
 @pytest.mark.parametrize("squash", [nn.Softmax(1), nn.LogSoftmax(-1), nn.Sigmoid()])
 def test_a_verdict_behind_a_softmax_or_sigmoid_says_that_it_is_about_the_logits(squash):
-    verdict = rp.verify(equality(squash), RELATION)
-    assert verdict.status == "proved"
-    assert f"logits that the final {type(squash).__name__} reads" in str(verdict)
+    for claim in ({"relation": RELATION}, {"when": "x0 == x2 and x1 == x3", "then": 0}):
+        verdict = rp.verify(equality(squash), **claim)
+        assert verdict.status == "proved"
+        assert f"logits that the final {type(squash).__name__} reads" in str(verdict)
     assert rp.verify(equality(squash, bias=1.5), RELATION).status == "refuted"
     assert "logits" not in str(rp.verify(equality(), RELATION))
 

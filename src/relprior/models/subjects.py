@@ -74,7 +74,7 @@ def of_classifier(state: ClassifierState, asked: Asked) -> tuple[Subject, Claim]
 
 def of_module(module: nn.Module, asked: Asked) -> tuple[Subject, Claim]:
     """Return a module. Its classes are its outputs; a lone one says 1 above 0, and 0 below."""
-    from relprior.proof.module_reading import noted, read_network
+    from relprior.proof.module_reading import noted, read_network, reading_notes
 
     network, run = read_network(module)
     *hidden, readout = network.layers
@@ -89,6 +89,7 @@ def of_module(module: nn.Module, asked: Asked) -> tuple[Subject, Claim]:
         return np.where(is_clear, logits.argmax(axis=1), TIE)
 
     subject, classes = _of_network(network, network.dtype, answers), np.arange(len(readout.bias))
+    subject = subject._replace(notes=reading_notes(module))
     features = network.relation.in_features
     stored = (note := noted(module, "relprior_domain")) and read_domain(note)
     if stored and len(stored.spans) == features:

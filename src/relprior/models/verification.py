@@ -180,7 +180,7 @@ def _verify_fitted(model: Any, relation: Relation | None, timeout: float, positi
 
 
 def _verify_module(model: Any, relation: Relation | None, timeout: float, positive: Any) -> Verdict:
-    from relprior.proof.module_reading import noted_positive, read_module
+    from relprior.proof.module_reading import noted_positive, read_module, reading_notes
 
     network, relation, run = read_module(model, relation)
     *hidden, readout = network.layers
@@ -194,15 +194,16 @@ def _verify_module(model: Any, relation: Relation | None, timeout: float, positi
     )
     if not lone:
         verdict = prove(network, index, timeout, relation, model=run)
-        return _with_notes(verdict, network, f"Output {index}")
+        return _with_notes(verdict, network, f"Output {index}", *reading_notes(model))
     sign = 1 if index else -1  # A lone logit speaks for class 1, as in binary cross entropy.
     signed = replace(network, layers=(*hidden, Layer(sign * readout.weight, sign * readout.bias)))
     verdict = prove(signed, 0, timeout, relation, model=lambda X: sign * run(X))
-    return _with_notes(verdict, network, f"A {'positive' if index else 'negative'} logit")
+    answer = f"A {'positive' if index else 'negative'} logit"
+    return _with_notes(verdict, network, answer, *reading_notes(model))
 
 
-def _with_notes(verdict: Verdict, network: Network, answer: str) -> Verdict:
-    notes = [f"{answer} was taken to mean that the relation holds."]
+def _with_notes(verdict: Verdict, network: Network, answer: str, *others: str) -> Verdict:
+    notes = [f"{answer} was taken to mean that the relation holds.", *others]
     if network.scaling:
         notes.append(
             "This model was trained on values other than 0 and 1, but the verdict covers only "

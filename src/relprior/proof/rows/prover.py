@@ -33,6 +33,8 @@ class Subject(NamedTuple):
     """The index of the class that it gives each row, or TIE."""
     predict: Callable[[dict[str, Any]], int]
     """The same for one row in the user's terms, by the way that its user would take."""
+    notes: tuple[str, ...] = ()
+    """What a verdict must say of how the model was read."""
 
 
 def prove_claim(subject: Subject, claim: Claim, timeout: float) -> Verdict:
@@ -109,6 +111,7 @@ class Attempt:
             values if are_numbers else None,
             self.stage,
             reason,
+            notes=self.subject.notes,
             row=row,
             claim=str(self.claim),
             domain=domain.describe(columns),
