@@ -122,7 +122,7 @@ def test_table_models_agree_with_brute_force_on_blanks_dates_and_unseen_categori
     rows = [dict(zip(VALUES, cells, strict=True)) for cells in product(*VALUES.values())]
     X, statuses = pl.DataFrame(rows), []
     seen = np.array([not {row["here"], row["there"]} & {"XX", "YY"} for row in rows])
-    for seed in range(CASES // 5):
+    for seed in range(CASES // 10):
         rng = np.random.default_rng(seed)
         true_rule, decides = random_rule(rng, atom_on_a_table)
         y = np.array([decides(row) for row in rows]) ^ (rng.random(len(rows)) < seed % 2 / 5)

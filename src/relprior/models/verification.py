@@ -120,7 +120,7 @@ def _verify_relation(
         return _verify_module(model, relation, timeout, positive)
     if _is_a(model, *_TABLE):
         raise InputError(
-            "A TableClassifier has no one relation to be checked against. Give a rule, as in "
+            "This is a TableClassifier, which has no one relation to check. Give a rule, as in "
             "when='paid != quoted', then='flagged'."
         )
     raise _unknown(model)

@@ -140,8 +140,8 @@ class Domain:
         }
 
     def describe(self, columns: Iterable[int] | None = None) -> str:
-        """Say in a few words what these columns, or all, can hold."""
-        shown = range(len(self.spans)) if columns is None else sorted(set(columns))
+        """Say in a few words what these columns, or all, can hold. The first are told in full."""
+        shown = range(len(self.spans)) if columns is None else columns
         return describe(self.encoder, {i: self.spans[i] for i in shown}, self.one_hot)
 
 

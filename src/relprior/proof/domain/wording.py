@@ -24,7 +24,7 @@ def describe(encoder: Encoder, spans: Mapping[int, Span], one_hot: Sequence[Sequ
     shown, rest = list(alike.items()), []
     if len(shown) > MOST_PHRASES:
         shown, rest = shown[: MOST_PHRASES - 1], shown[MOST_PHRASES - 1 :]
-    phrases = [f"{_names(encoder, columns)}: {values}" for values, columns in shown]
+    phrases = [f"{_names(encoder, sorted(columns))}: {values}" for values, columns in shown]
     if rest:
         phrases.append(f"{sum(len(c) for _, c in rest)} more columns, each in its own range")
     groups = [_names(encoder, group) for group in one_hot if not spans.keys().isdisjoint(group)]

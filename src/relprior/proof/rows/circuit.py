@@ -117,7 +117,7 @@ class Circuit:
         if not self.whole[wire]:
             on = nextafter(float(threshold), inf) if strictly else float(threshold)
             off = nextafter(on, -inf)
-        elif 0 < abs(threshold - round(threshold)) <= 1e-12 * max(abs(threshold), 1):
+        elif 0 < abs(threshold - round(threshold)) <= 1e-12 * max(abs(float(threshold)), 1):
             on = off = round(threshold)  # Floats may put that value on either side.
         else:
             on = floor(threshold) + 1 if strictly else ceil(threshold)

@@ -5,7 +5,7 @@ The bound is that of `rounding.py`: each of a unit's k terms is off by a share Î
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -58,7 +58,7 @@ def layer_outputs(
         inputs = [*inputs, *fused[1]] if index == fused[0] else inputs
         is_last = index == len(layers) - 1
         read = np.ones(len(layer.bias), bool) if is_last else layers[index + 1].weight.any(axis=0)
-        sums = _sums(circuit, layer, inputs, read, dtype, shared=index == 0)
+        sums = _sums(circuit, layer, inputs, np.asarray(read), dtype, shared=index == 0)
         inputs = [Signal(each if is_last else _rectified(circuit, each)) for each in sums]
     return [signal.value for signal in inputs]
 
@@ -78,7 +78,7 @@ def _sums(
         np.array([circuit.wired(each.value) for each in inputs]).reshape(-1, 3).T
     )
     sizes = np.array([_size(circuit, each.value) + each.error for each in inputs])
-    errors, limits = np.array([each.error for each in inputs]), np.finfo(np.dtype(dtype))
+    errors, limits = np.array([each.error for each in inputs]), _limits(dtype)
     if not (np.abs(weight) @ sizes + np.abs(bias) < min(float(limits.max) / 2, 1e150)).all():
         raise Overflow
     sums = [Expression()] * len(bias)
@@ -90,7 +90,7 @@ def _sums(
         error = share * abs(bias[i]) + (1 + share) * magnitude @ errors[terms]
         error += 4 * float(limits.tiny) * (len(terms) + 1 + magnitude.sum() + sizes[terms].sum())
         if shared and 1 < len(terms) <= FEW_TERMS:
-            exact = total(inputs[j].value * Fraction(weight[i, j]) for j in terms)
+            exact = total(inputs[j].value * Fraction(weight[i, j]) for j in terms.tolist())
             wire, scale, shift = circuit.wired(exact + Fraction(bias[i]))
             error += share * magnitude @ sizes[terms]
             made = circuit.sum(np.array([wire]), np.array([scale]), shift, error=error)
@@ -129,5 +129,9 @@ def _size(circuit: Circuit, expression: Expression) -> float:
     return max(map(abs, circuit.bounds(expression)))
 
 
+def _limits(dtype: Any) -> np.finfo:
+    return np.finfo(dtype)
+
+
 def _roundoff(dtype: DTypeLike) -> float:
-    return float(np.finfo(np.dtype(dtype)).eps) / 2
+    return float(_limits(dtype).eps) / 2

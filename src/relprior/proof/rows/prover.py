@@ -70,9 +70,9 @@ class Attempt:
     def mistakes(self) -> Iterator[Values]:
         """Yield batches of rows that break the claim. If none comes and no doubt, it is true."""
         V = self.claim.domain.sample(RANDOM_ROWS, np.random.default_rng([self.seed, 9]))
-        yield from self._wrong(V)
         if not self.claim.rule(V).any():
             yield from self._wrong(self._meeting_the_rule(V))
+        yield from self._wrong(V)
         self.stage = "bounds"
         row = violations(self.subject, self.claim)
         branching = Branching(row.circuit, self.deadline)
@@ -114,7 +114,7 @@ class Attempt:
             notes=self.subject.notes,
             row=row,
             claim=str(self.claim),
-            domain=domain.describe(columns),
+            domain=domain.describe([*sorted(self.claim.rule.columns), *columns]),
         )
 
     def _wrong(self, V: Values) -> Iterator[Values]:
@@ -133,7 +133,7 @@ class Attempt:
         if is_possible:  # As with a < b < a on reals, which bounds cannot tell from a = b.
             self.doubts += 1
             return V
-        spans = self.claim.domain.describe(self.claim.rule.columns)
+        spans = self.claim.domain.describe(sorted(self.claim.rule.columns))
         raise InputError(
             f"No row can meet the rule {self.claim.text}, so there is nothing to prove. Check it "
             f"against the domain, or widen that: {spans}"

@@ -29,8 +29,8 @@ class Relaxation:
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.highs = wiring, highspy.Highs()
-        for name, value in {"output_flag": False, "presolve": "off"}.items():
-            self.highs.setOptionValue(name, value)
+        self.highs.setOptionValue("output_flag", False)
+        self.highs.setOptionValue("presolve", "off")
 
     def solve(self, box: Box, deadline: Deadline) -> Relaxed:
         """Find the point that lies deepest on the open side of its steps: the clearest mistake."""

@@ -104,13 +104,13 @@ class Examples:
         _, first, which = np.unique(keys + self.y[self.rows], True, True)
         rows, weights = self.rows[first], np.bincount(which, self.weights[self.rows])
         commonest = np.argsort(-weights, kind="stable")[:_MOST_BLANKED]
-        parts = [(self.units[rows], self.y[rows], weights)]
+        parts: list[tuple[NDArray, ...]] = [(self.units[rows], self.y[rows], weights)]
         for place in self.never_blank:
             units = self.units[rows[commonest]]
             units[:, place] = 0
             parts.append((units, self.y[rows[commonest]], BLANKED_SHARE * weights[commonest]))
-        units, y, weights = map(np.concatenate, zip(*parts, strict=True))
-        return replace(self, units=units, y=y, weights=weights, rows=np.arange(len(y)))
+        units, y, masses = map(np.concatenate, zip(*parts, strict=True))
+        return replace(self, units=units, y=y, weights=masses, rows=np.arange(len(y)))
 
     def logits(self, member: Member) -> NDArray[np.float32]:
         """Return a trained network's outputs on these rows."""
