@@ -213,6 +213,7 @@ REFUSED = {
     ),
     "variance -1": lambda: equality(filled(nn.BatchNorm1d(2), running_var=-1)),
     "reads 3 values": lambda: equality(nn.BatchNorm1d(3)),
+    "cannot be verified": lambda: torch.fx.symbolic_trace(equality()),
     "dim=0": lambda: equality(nn.Softmax(0)),
     "Softmax of one output": lambda: nn.Sequential(nn.Linear(4, 1), nn.Softmax(1)),
     "Sigmoid, can be verified only at the model's end": lambda: equality(nn.Sigmoid(), nn.ReLU()),

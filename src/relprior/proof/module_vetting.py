@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 from torch.jit import ScriptModule
 from torch.nn.utils import parametrize
 
@@ -29,6 +29,7 @@ _SQUASHES = (nn.Softmax, nn.LogSoftmax, nn.Sigmoid)
 _PLAIN = (nn.Linear, nn.ReLU, nn.LeakyReLU, nn.BatchNorm1d, nn.Identity, nn.Flatten)
 _OURS = (TiedReadout, MatchUnits, EarlyFusion, MidFusion, Rescale)
 _LAYERS = (*_PLAIN, *_DROPOUTS, *_SQUASHES, *_OURS)
+_GENERATED = (ScriptModule, fx.GraphModule)
 _STEPS_OF_A_CALL = ("__call__", "_wrapped_call_impl", "_call_impl")
 _ALONG_A_ROW = (1, -1)
 
@@ -91,9 +92,9 @@ def _layers(module: nn.Module, name: str) -> Iterator[Step]:
 
 
 def _has_code_to_trace(module: nn.Module) -> bool:
-    if not isinstance(module, nn.Module) or isinstance(module, (ScriptModule, *_LAYERS)):
+    if not isinstance(module, nn.Module) or isinstance(module, (*_GENERATED, *_LAYERS)):
         return False
-    return not type(module).forward.__module__.startswith("torch.")
+    return not str(type(module).forward.__module__).startswith("torch.")
 
 
 def _vet(module: nn.Module, name: str, kinds: tuple[type[nn.Module], ...]) -> None:
