@@ -46,11 +46,16 @@ class Asked(NamedTuple):
 
 
 def of_table(model: TableModel, classes: NDArray, asked: Asked) -> tuple[Subject, Claim]:
+    """Return a table model, and the claim on the domain that it stored."""
+    if model.domain is None:
+        raise InputError("This model was saved without the ranges of its rows. Fit it again.")
+    return table_subject(model), asked.claim(classes, model.domain)
+
+
+def table_subject(model: TableModel) -> Subject:
     """Return a table model, whose counterexamples are read again as `predict` reads a frame."""
     from relprior.models.table.wires import ensemble_outputs
 
-    if model.domain is None:
-        raise InputError("This model was saved without the ranges of its rows. Fit it again.")
     ensemble = model.ensemble
 
     def predict(row: dict[str, Any]) -> int:
@@ -58,8 +63,7 @@ def of_table(model: TableModel, classes: NDArray, asked: Asked) -> tuple[Subject
         return int(ensemble.logits(V).argmax())
 
     outputs = partial(ensemble_outputs, ensemble=ensemble)
-    subject = Subject(outputs, lambda V: ensemble.logits(V).argmax(axis=1), predict)
-    return subject, asked.claim(classes, model.domain)
+    return Subject(outputs, lambda V: ensemble.logits(V).argmax(axis=1), predict)
 
 
 def of_classifier(state: ClassifierState, asked: Asked) -> tuple[Subject, Claim]:

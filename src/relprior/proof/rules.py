@@ -7,9 +7,10 @@ category is a code. Every comparison with a blank is false, `!=` too.
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,7 +117,20 @@ class Not:
         return ~self.part(V)
 
 
-Rule = Compare | IsBlank | AtLeast | Not
+@dataclass(frozen=True)
+class Leaf:
+    """A question that the language cannot write, such as a count. It brings its own meaning."""
+
+    columns: frozenset[int]
+    test: Callable[[Values], NDArray[np.bool_]]
+    wire: Callable[[Any], Any]
+    """The same test in a circuit: from a `RowWires` to an expression that is 1 where it holds."""
+
+    def __call__(self, V: Values) -> NDArray[np.bool_]:
+        return self.test(V)
+
+
+Rule = Compare | IsBlank | AtLeast | Not | Leaf
 
 
 def all_of(*parts: Rule) -> Rule:

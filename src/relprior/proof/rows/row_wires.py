@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from relprior.proof.domain import Domain
 from relprior.proof.rows.circuit import EXACT, Circuit, Expression, total
-from relprior.proof.rules import AtLeast, Compare, IsBlank, Not, Operator, Rule, Sum, Values
+from relprior.proof.rules import AtLeast, Compare, IsBlank, Leaf, Not, Operator, Rule, Sum, Values
 
 
 class RowWires:
@@ -94,6 +94,8 @@ class RowWires:
                 return 1 - self.holds(part)
             case AtLeast(count, parts):
                 return self.circuit.at_least(total(map(self.holds, parts)) - count)
+            case Leaf(wire=wire):
+                return wire(self)
 
     def _add(self, column: int) -> None:
         span, circuit = self.domain.spans[column], self.circuit
