@@ -106,7 +106,7 @@ def test_a_file_that_contradicts_itself_is_refused(damage, tmp_path):
 
 def test_proofs_and_lessons_refuse_a_table_model_by_name(fitted, capsys):
     for call, model in [(rp.verify, fitted), (rp.verify, STORED), (rp.teach, fitted)]:
-        with pytest.raises(rp.InputError, match="a TableClassifier"):
+        with pytest.raises(rp.InputError, match=r"[aA] TableClassifier"):
             call(model)
     assert main(["verify", str(STORED)]) == 2
     assert "a TableClassifier" in capsys.readouterr().err

@@ -7,7 +7,7 @@ from typing import Any
 
 from relprior.checks import whole_number
 from relprior.proof.domain.domain import Domain, numeric_encoder
-from relprior.proof.domain.span import WHOLE, Span
+from relprior.proof.domain.span import ONE, WHOLE, Span
 from relprior.proof.domain.terms import MICROSECONDS
 from relprior.tables.encoder import Encoder
 from relprior.tables.kinds import QUANTITIES
@@ -66,7 +66,7 @@ def _read_span(data: dict[str, Any]) -> Span:
     span = Span(low, high, step, values, blank)
     on_grid = step is None or (
         step > 0
-        and max(-low, high, step, 1) * step.denominator <= WHOLE
+        and max(-low, high, step, ONE) * step.denominator <= WHOLE
         and not any(value % step for value in values or (low, high))
     )
     in_order = values is None or (span == Span.listing(values, step, blank) and (values or blank))

@@ -23,7 +23,8 @@ def sample(
     rng: np.random.Generator,
 ) -> Values:
     """Return V for `count` rows, each of which a table can hold."""
-    V, like = np.empty((len(spans), count)), defaultdict(list)
+    V = np.empty((len(spans), count))
+    like: dict[str, list[int]] = defaultdict(list)
     for i, (column, span) in enumerate(zip(encoder.columns, spans, strict=True)):
         coded = column.kind not in QUANTITIES
         earlier = like["code" if coded else column.kind]

@@ -33,8 +33,9 @@ def is_blank(value: Any) -> bool:
 def quantity(column: Column, value: Any) -> Fraction:
     """Return a number, a date or a time exactly, in the units of V."""
     if column.kind == "number" and isinstance(value, Integral | np.bool_ | Fraction):
-        if abs(value) < 1e308:
-            return value if isinstance(value, Fraction) else Fraction(int(value))
+        exact = value if isinstance(value, Fraction) else Fraction(int(value))
+        if abs(exact) < 1e308:
+            return exact
     elif math.isfinite(number := _number(column, str(value).strip())):
         if unit := MICROSECONDS.get(column.kind):
             return Fraction(round(Fraction(number) * unit), unit)
