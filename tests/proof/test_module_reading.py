@@ -101,25 +101,25 @@ def test_the_network_of_a_random_module_computes_the_same_on_any_rows():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-def test_the_rounding_bound_holds_a_batch_norm_whose_terms_cancel(dtype):
+@pytest.mark.parametrize("cancelling", ["input", "bias"])
+def test_the_bound_allows_a_batch_norm_15_roundings_of_terms_that_cancel(dtype, cancelling):
     rng = np.random.default_rng(0)
     mean = rng.normal(size=50) * 10.0 ** rng.integers(7, size=50)
-    layer = filled(
-        nn.BatchNorm1d(50).to(dtype),
-        running_mean=mean,
-        running_var=10 ** rng.uniform(-6, 3, 50),
-        weight=rng.normal(size=50),
-    )
+    variance, weight = 10 ** rng.uniform(-6, 3, 50), rng.normal(size=50)
+    alpha = weight / np.sqrt(variance + 1e-5)
+    bias = alpha * mean * (cancelling == "bias")
+    layer = nn.BatchNorm1d(50).to(dtype)
+    filled(layer, running_mean=mean, running_var=variance, weight=weight, bias=bias)
     copying = filled(nn.Linear(50, 50, bias=False), weight=np.eye(50)).to(dtype)
-    model = nn.Sequential(layer, copying)
-    network, run = read_network(model)
-    X = (mean + rng.normal(size=(200, 50))).astype(network.dtype)
+    network, run = read_network(nn.Sequential(copying, layer))
+    X = (mean * (cancelling == "input") + rng.normal(size=(200, 50))).astype(network.dtype)
     low, high = rounding_bounds(network, X)
     centred = (torch.tensor(X) - layer.running_mean) * (layer.running_var + layer.eps).rsqrt()
-    for computed in (run(X), (centred * layer.weight).numpy(force=True)):
+    for computed in (run(X), (centred * layer.weight + layer.bias).numpy(force=True)):
         assert ((low <= computed) & (computed <= high)).all()
-    scale = abs(layer.weight / (layer.running_var + layer.eps).sqrt()).numpy(force=True)
-    assert (high - low < 100 * np.finfo(network.dtype).eps * scale * (abs(X) + abs(mean))).all()
+    terms = abs(alpha * X) + abs(alpha * mean) + abs(bias)
+    roundings = (high - low) / (np.finfo(network.dtype).eps * terms)
+    assert 15 <= roundings.min() <= roundings.max() <= 30
 
 
 def near_the_edge(rng):
@@ -189,12 +189,13 @@ def test_a_verdict_behind_a_softmax_or_sigmoid_says_that_it_is_about_the_logits(
     assert "logits" not in str(rp.verify(equality(), RELATION))
 
 
-def test_nothing_is_proved_where_a_step_within_a_batch_norm_may_overflow():
-    huge = filled(nn.Linear(4, 4), weight=1e37 * RELATION.default_matrix(), bias=0)
-    layer = filled(
-        nn.BatchNorm1d(4), running_var=1e20, weight=1e3
-    )  # weight·x comes first on a GPU.
-    assert rp.verify(nn.Sequential(huge, layer, *equality()[1:]), RELATION).status == "unknown"
+@pytest.mark.parametrize(("size", "status"), [(1e30, "proved"), (1e37, "unknown")])
+def test_nothing_is_proved_where_a_step_within_a_batch_norm_may_overflow(size, status):
+    huge = filled(nn.Linear(4, 4), weight=size * RELATION.default_matrix(), bias=0)
+    # α is 1e-7, but a kernel may multiply by the weight first.
+    layer = filled(nn.BatchNorm1d(4), running_var=1e20, weight=1e3)
+    model = nn.Sequential(huge, layer, *equality(bias=0.5e-7 * size)[1:])
+    assert rp.verify(model, RELATION).status == status
 
 
 def test_a_module_in_training_mode_is_refused_and_left_as_it_was():
