@@ -44,6 +44,7 @@ MAX_DEPTH = 30
 """The deepest nesting of brackets, signs and `not`: well within Python's limit on recursion."""
 
 _BLANK = "Write blank(column) for a missing value."
+_QUOTING = "A value goes in quotes, and a name with spaces or signs in backticks."
 _MEANT = {
     **dict.fromkeys(("none", "null", "nan", "is"), f"Compare with ==. {_BLANK}"),
     **{word: f"Write it as {word.title()}." for word in ("true", "false")},
@@ -186,11 +187,10 @@ class _Parser:
         if found:
             return found[0]
         spelled = {folded(other): other for other in names}
-        near = difflib.get_close_matches(folded(name.text), spelled, n=1)
-        near += [other for other in spelled if other.startswith(f"{folded(name.text)} ")]
+        near = [other for other in spelled if other.startswith(f"{folded(name.text)} ")]
+        near += difflib.get_close_matches(folded(name.text), spelled, n=1)
         if not (fix := _MEANT.get(name.text.lower())):
-            fix = f"Is {quoted(spelled[near[0]])} the one? " if near else ""
-            fix += "A value goes in quotes, and a name with spaces in backticks."
+            fix = f"Is {quoted(spelled[near[0]])} the one? {_QUOTING}" if near else _QUOTING
         raise name.fault(
             f"The rule names {quoted(name.text)}, but the model has no such column. "
             f"It has {listed(names)}. {fix}"
@@ -269,8 +269,7 @@ class _Parser:
         token = self.next
         if token.kind == "end":
             raise token.fault(f"The rule ends too soon. Add {wanted}.")
-        fix = "A value goes in quotes, and a name with spaces or signs in backticks."
-        fix = _MEANT.get(token.text.lower(), fix) if token.kind == "name" else "Mend or remove it."
+        fix = _MEANT.get(token.text.lower(), _QUOTING) if token.kind == "name" else "Mend it."
         raise token.fault(f"The rule needs {wanted} where it has {quoted(token.text)}. {fix}")
 
 
