@@ -40,8 +40,9 @@ def read_classifier(path: str | os.PathLike[str]) -> ClassifierState:
     model = read_model(path)
     if model.kind == WORDS_KIND:
         raise InputError(
-            f"{path} was fitted with --items and reads words, but a proof or an ONNX file needs a "
-            "model that reads numbers. Test or apply it with `relprior predict` or `relprior.load`."
+            f"{path} was fitted with --items and reads words, so it cannot be exported or checked "
+            "against a relation. Apply it with `relprior predict`, or prove a rule about it with "
+            "--when and --then."
         )
     if model.kind == TABLE_KIND:
         raise InputError(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
-from relprior.models.classifier_file import TABLE_KIND, read_classifier
+from relprior.models.classifier_file import TABLE_KIND, WORDS_KIND, read_classifier
 from relprior.network import Layer, Network
 from relprior.proof import Verdict, prove
 from relprior.relations import Relation, require_relation
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _RELATIONAL = "relprior.models.relational_classifier", "RelationalClassifier"
 _TABLE = "relprior.models.table.classifier", "TableClassifier"
+_WORDS = "relprior.models.words.classifier", "WordClassifier"
 
 
 def verify(
@@ -78,6 +79,10 @@ def verify(
             "A rule needs both when and then, as in when='paid != quoted', then='flagged'. "
             "exactly and domain go with those, and relation and positive do not."
         )
+    if words := _model_of_words(model):
+        from relprior.models.words.proof import prove_words
+
+        return prove_words(words, when, then, exactly, domain, timeout)
     from relprior.models.subjects import Asked
     from relprior.proof.rows.prover import prove_claim
 
@@ -105,6 +110,16 @@ def subject_of(model: Any, asked: Asked) -> tuple[Subject, Claim]:
     raise _unknown(model)
 
 
+def _model_of_words(model: Any) -> Any:
+    """Return the model of words that `model` is or names, or else None."""
+    if isinstance(model, str | os.PathLike) and (file := read_model(model)).kind == WORDS_KIND:
+        from relprior.models.words.classifier import decode
+
+        with reported_as_damage(model):
+            return decode(model, file)
+    return model if _is_a(model, *_WORDS) else None
+
+
 def _verify_relation(
     model: Any, relation: Relation | None, timeout: float, positive: Any
 ) -> Verdict:
@@ -118,10 +133,10 @@ def _verify_relation(
         return _verify_fitted(model, relation, timeout, positive)
     if _is_a(model, "torch.nn", "Module"):
         return _verify_module(model, relation, timeout, positive)
-    if _is_a(model, *_TABLE):
+    if _is_a(model, *_TABLE) or _is_a(model, *_WORDS):
         raise InputError(
-            "This is a TableClassifier, which has no one relation to check. Give a rule, as in "
-            "when='paid != quoted', then='flagged'."
+            f"This is a {type(model).__name__}, which has no one relation to check. Give a rule, "
+            "as in when='paid != quoted', then='flagged'."
         )
     raise _unknown(model)
 
