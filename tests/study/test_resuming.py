@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -135,6 +136,19 @@ def test_the_results_of_other_code_are_not_reused_and_not_lost(
     assert len(trained) == 2 * 4
     sweep(study(SMALL), tmp_path)
     assert len(trained) == 2 * 4
+
+
+@pytest.mark.parametrize(
+    "name", ["prior/tight_boundary.py", "relations/scaling.py", "training/boundary.py"]
+)
+def test_a_change_to_what_decides_a_result_makes_it_other_code(name, tmp_path, monkeypatch):
+    copy = shutil.copytree(
+        provenance._PACKAGE, tmp_path / "relprior", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    monkeypatch.setattr(provenance, "_PACKAGE", copy)
+    assert provenance._source_digest() in provenance.CODE
+    (copy / name).write_bytes((copy / name).read_bytes() + b"CHANGED = True")
+    assert provenance._source_digest() not in provenance.CODE
 
 
 @pytest.mark.parametrize("name", ["runs.csv", "report.html", "sweep.journal"])

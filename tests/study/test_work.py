@@ -57,6 +57,15 @@ def test_verdicts_agree_with_trying_every_input(task, relation, order):
     assert seen == {"proved", "refuted"}
 
 
+@pytest.mark.parametrize("device", [None, "cpu"])
+@pytest.mark.parametrize("strength", [1, "auto"])
+def test_tied_is_proved_from_the_papers_data_on_either_trainer(strength, device):
+    study = {"n": 30, "method": "tied", "strength": strength, "epochs": 2, "batch_size": 64}
+    (verification,) = only(Verification, study | {"seeds": 1, "verify": 60})
+    *_, outcome = perform((verification,), device).values()
+    assert Verified(*outcome).verdict == "proved"
+
+
 def test_a_verification_that_runs_out_of_time_is_unknown():
     (verification,) = only(Verification, {"n": 10, "method": "tied", "seeds": 1, "verify": 1e-9})
     assert Verified(*outcome_of(verification)).verdict == "unknown"

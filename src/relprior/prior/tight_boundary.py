@@ -48,12 +48,17 @@ def tightened(network: Network, X: NDArray, y: NDArray, steps: NDArray) -> Netwo
     tightest = [exact for exact in found if exact.compared.sum() == most > 0]
     if not tightest:
         return network
-    errors = np.sum(network.predict(X) != y)
-    allowed = errors + _by_accident(errors, sum(np.sum(y == exact.label) for exact in tightest))
-    for candidate in _wired(network, tightest, y, steps), _steeper(network, tightest, X, y, steps):
-        if candidate and np.sum(candidate.predict(X) != y) <= allowed:
-            return candidate
-    return network
+
+    def errors(candidate: Network) -> int:
+        return int(np.sum(candidate.predict(X) != y))
+
+    before, rows = errors(network), int(np.sum(y == tightest[0].label))
+    wired = _wired(network, tightest, y, steps)
+    if wired and errors(wired) <= before + _by_accident(before, rows):
+        return wired
+    # Of many noisy columns, one may show its noise on just a row or two. So those are no strays.
+    steeper = _steeper(network, tightest, X, y, steps)
+    return steeper if steeper and errors(steeper) <= before + np.sqrt(before) else network
 
 
 def _exact(apart: NDArray, equalities: NDArray[np.bool_], y: NDArray, label: int) -> _Exact:
