@@ -130,7 +130,7 @@ def _padded(array: NDArray, length: int) -> NDArray:
     return result
 
 
-def _reach(outgoing: Floats, bias: Floats) -> int:
+def _reach(outgoing: Floats, bias: NDArray) -> int:
     """Return how many differing bits switch off every match unit, whichever bits they are."""
     pairs = np.arange(min(outgoing.shape[:2]))
     weakest_first = -np.sort(-outgoing[pairs, pairs].max(axis=-1))

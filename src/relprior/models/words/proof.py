@@ -122,7 +122,7 @@ class _Attempt:
 
     def cases(self, claim: Claim) -> Iterator[Cases]:
         """Yield the cases of a claim's domain, while time remains."""
-        allowed = [span.values and list(map(int, span.values)) for span in claim.domain.spans]
+        allowed = [list(map(int, span.values or ())) or None for span in claim.domain.spans]
         for cases in every_case(len(claim.domain.encoder.vocabulary), allowed):
             self.deadline.remaining()
             yield cases
