@@ -61,5 +61,5 @@ def fit_table(
     classifier.save(output)
     if report:
         title = f"What predicts {table.names[target]} in {Path(table.origin.source).name}"
-        write_report(report, classifier._model, V, y, accuracy, title)
+        write_report(report, classifier._model, classifier.classes_, V, y, accuracy, title)
         note(f"Wrote the report {report}")

@@ -139,9 +139,13 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.array(_made_unique([str(each) for each in comparisons]), dtype=object)
 
     def summary(self) -> str:
-        """Say which comparisons it found, what else it reads, and what it left out."""
+        """Say which comparisons it found, what else it reads, and what it left out.
+
+        A model of a few yes-or-no conditions also states its rule, and whether that is proved,
+        which can take a few seconds the first time.
+        """
         check_is_fitted(self)
-        return summary(self._model)
+        return summary(self._model, self.classes_)
 
     def save_report(
         self,
@@ -163,7 +167,7 @@ class TableClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         labels = classes[codes]
         numbered = None if groups is None else groups_of(groups, len(labels))
         accuracy = assess(self, V, labels, groups=numbered)
-        write_report(path, self._model, V, labels, accuracy, title)
+        write_report(path, self._model, self.classes_, V, labels, accuracy, title)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relprior.load` and the commands read."""

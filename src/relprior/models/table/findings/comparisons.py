@@ -71,14 +71,16 @@ def ranked(
     groups, read = fitted.trial.held[0].groups, fitted.ensemble.groups
     units: dict[Hashable, list[int]] = defaultdict(list)
     for group, place in zip(groups, places(groups), strict=True):
-        units[_topic(group.measure)] += range(place.start, place.stop)
+        units[topic_of(group.measure)] += range(place.start, place.stop)
     comparisons = []
-    for topic in dict.fromkeys(_topic(group.measure) for group in read if compares(group.measure)):
-        asked = [condition for condition in found if _topic(condition.measure) == topic]
+    for topic in dict.fromkeys(
+        topic_of(group.measure) for group in read if compares(group.measure)
+    ):
+        asked = [condition for condition in found if topic_of(condition.measure) == topic]
         importance, error = fitted.trial.importance(np.array(units[topic]), seed)
         if fitted.strength and importance <= error * (CONFIRMED if asked else DISCOVERED):
             continue
-        mine = [group for group in read if _topic(group.measure) == topic]
+        mine = [group for group in read if topic_of(group.measure) == topic]
         if not asked and isinstance(mine[-1], Answer):
             asked = [mine[-1].condition]
         if len(asked) == 1:
@@ -98,7 +100,7 @@ def _difference(measure: Linear, V: Values) -> Linear:
     return Linear(measure.minus, measure.plus) if np.nanmedian(plain(V)) < 0 else plain
 
 
-def _topic(measure: Measure) -> Hashable:
+def topic_of(measure: Measure) -> Hashable:
     """Return what a − b, |a − b| and |b − a| / |a| share."""
     value = measure.value if isinstance(measure, Occurrences) else None
     return type(measure).__name__, frozenset(measure.columns), value

@@ -2,9 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
+
+from numpy.typing import NDArray
 
 from relprior.models.table.conditions import Condition
 from relprior.models.table.findings.comparisons import Comparison
+from relprior.models.table.findings.leanings import leanings
+from relprior.models.table.findings.rule.statement import statement
 from relprior.models.table.findings.wording import spell_condition
 from relprior.models.table.measures import Linear, Spread, compares
 from relprior.models.table.model import TableModel
@@ -20,13 +25,42 @@ MOST_CONDITIONS = 8
 """More conditions on single columns than this are told by their columns' names."""
 
 
-def summary(model: TableModel) -> str:
-    """Return the comparisons with their importances, and what became of the other columns."""
-    lines = [headline(model)]
-    if model.comparisons:
-        lines += [f"  {each.importance:.3f}  {caption(model, each)}" for each in model.comparisons]
-        lines.append(IMPORTANCE)
-    return "\n".join(line.replace("\n", " ") for line in lines + remarks(model))
+class ToldRule(NamedTuple):
+    """A model's rule: whether it is proved, a formula for each label but one, and that one."""
+
+    heading: str
+    formulas: list[tuple[str, str]]
+    otherwise: str
+
+
+def summary(model: TableModel, classes: NDArray) -> str:
+    """Return the comparisons with their importances, what became of the other columns, the rule."""
+    lines, hints = [headline(model)], hints_of(model, classes)
+    for each in model.comparisons:
+        hint = f"  ({hints[each]})" if each in hints else ""
+        lines.append(f"  {each.importance:.3f}  {caption(model, each)}{hint}")
+    lines += [IMPORTANCE] * bool(model.comparisons) + remarks(model)
+    if rule := told_rule(model, classes):
+        lines.append(f"{rule.heading}:")
+        lines += [f"  {label} exactly when {formula}" for label, formula in rule.formulas]
+        lines.append(f"  {rule.otherwise} otherwise")
+    return "\n".join(line.replace("\n", " ") for line in lines)
+
+
+def told_rule(model: TableModel, classes: NDArray) -> ToldRule | None:
+    """Return the rule that the model computes, if it has a short one."""
+    if (stated := statement(model)) is None:
+        return None
+    labels = _labels(classes)
+    status = "proved for every row within the training ranges" if stated.is_proved else "not proved"
+    formulas = [(labels[k], formula) for k, formula in stated.formulas.items()]
+    return ToldRule(f"Its rule, {status}", formulas, labels[stated.otherwise])
+
+
+def hints_of(model: TableModel, classes: NDArray) -> dict[Comparison, str]:
+    """Say which class some comparisons speak for, unless a rule says it better."""
+    found = {} if statement(model) else leanings(model)
+    return {each: f"speaks for {_labels(classes)[k]}" for each, k in found.items()}
 
 
 def headline(model: TableModel) -> str:
@@ -101,6 +135,11 @@ def remarks(model: TableModel) -> list[str]:
         parts = (f"{named(indices)} ({reason})" for reason, indices in by_reason.items())
         sentences.append(f"Left out: {'; '.join(parts)}.")
     return sentences
+
+
+def _labels(classes: NDArray) -> list[str]:
+    """Return the classes as a sentence names them. A bare number would read as part of a rule."""
+    return [repr(c) if isinstance(c, str) else f"class {c}" for c in classes.tolist()]
 
 
 def _part_of_a_day(days: float) -> str:

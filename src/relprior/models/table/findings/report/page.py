@@ -27,23 +27,27 @@ class Plot(NamedTuple):
     caption: str
     importance: float
     bars: list[Bar]
+    hint: str | None
 
 
 def write_report(
     path: str | os.PathLike[str],
     model: TableModel,
+    labels: NDArray,
     V: Values,
     y: NDArray,
     accuracy: Accuracy | None,
     title: str,
 ) -> None:
-    """Write the page for rows with the values V and the labels y."""
+    """Write the page of a model whose outputs are `labels`, for rows V with the labels y."""
     classes, codes = _commonest_first(y)
+    hints = summary.hints_of(model, labels)
 
     def plot(comparison: Comparison) -> Plot:
         yes_or_no = isinstance(comparison._subject, Condition)
         counts = bars(outcomes(comparison, V), codes, len(classes), yes_or_no=yes_or_no)
-        return Plot(summary.caption(model, comparison), comparison.importance, counts)
+        caption = summary.caption(model, comparison)
+        return Plot(caption, comparison.importance, counts, hints.get(comparison))
 
     singles = summary.single_conditions(model)[: summary.MOST_CONDITIONS]
     template = templates_in(Path(__file__).with_name("templates")).get_template("page.html")
@@ -53,6 +57,7 @@ def write_report(
         held_out_every=HELD_OUT_EVERY,
         classes=classes,
         everything=Bar("all rows", np.bincount(codes).tolist()),
+        rule=summary.told_rule(model, labels),
         headline=summary.headline(model),
         importance=summary.IMPORTANCE,
         comparisons=[plot(comparison) for comparison in model.comparisons],
