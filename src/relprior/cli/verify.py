@@ -35,6 +35,10 @@ def verify(
     then: Then = None,
     exactly: Exactly = False,
     ranges: Ranges = None,
+    vnnlib: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Also write the query there, for an outside verifier."),
+    ] = None,
 ) -> None:
     """Prove that every row that meets a rule gets a class, or show one that does not.
 
@@ -46,7 +50,7 @@ def verify(
 
     timeout = real_number("--timeout", timeout, positive=True)
     if when is None and then is None and not exactly and not ranges:
-        verdict, text = _on_relation(model, timeout, positive)
+        verdict, text = _on_relation(model, timeout, positive, vnnlib)
     elif when is None or then is None or positive is not None:
         raise InputError(
             'A rule needs both --when and --then, as in --when "paid != quoted" --then flagged. '
@@ -55,21 +59,29 @@ def verify(
     else:
         domain = domain_of(ranges) if ranges else None
         verdict = verification.verify(
-            model, timeout=timeout, when=when, then=then, exactly=exactly, domain=domain
+            model,
+            timeout=timeout,
+            when=when,
+            then=then,
+            exactly=exactly,
+            domain=domain,
+            vnnlib=vnnlib,
         )
         text = str(verdict)
     say(text)
     raise typer.Exit(EXIT_STATUS[verdict.status])
 
 
-def _on_relation(model: Path, timeout: float, positive: str | None) -> tuple[Verdict, str]:
+def _on_relation(
+    model: Path, timeout: float, positive: str | None, vnnlib: Path | None
+) -> tuple[Verdict, str]:
     """Return the verdict on a classifier's own relation, and what to print of it."""
     from relprior.models import verification
     from relprior.models.classifier_file import read_classifier
 
     state = read_classifier(model)
     label = None if positive is None else _label(state, positive)
-    verdict = verification.verify(model, timeout=timeout, positive=label)
+    verdict = verification.verify(model, timeout=timeout, positive=label, vnnlib=vnnlib)
     if verdict.counterexample is None or not state.columns:
         return verdict, str(verdict)
     first, *rest = str(replace(verdict, counterexample=None, row=None)).splitlines()

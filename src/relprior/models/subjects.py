@@ -63,7 +63,7 @@ def table_subject(model: TableModel) -> Subject:
         return int(ensemble.logits(V).argmax())
 
     outputs = partial(ensemble_outputs, ensemble=ensemble)
-    return Subject(outputs, lambda V: ensemble.logits(V).argmax(axis=1), predict)
+    return Subject(outputs, lambda V: ensemble.logits(V).argmax(axis=1), predict, weights=ensemble)
 
 
 def of_classifier(state: ClassifierState, asked: Asked) -> tuple[Subject, Claim]:
@@ -108,4 +108,5 @@ def _of_network(
         partial(network_outputs, network=network, dtype=dtype),
         lambda V: answers(V.T),
         lambda row: int(answers(np.array([list(row.values())], np.float64))[0]),
+        weights=network,
     )

@@ -29,6 +29,8 @@ _RELATIONAL = "relprior.models.relational_classifier", "RelationalClassifier"
 _TABLE = "relprior.models.table.classifier", "TableClassifier"
 _WORDS = "relprior.models.words.classifier", "WordClassifier"
 
+Folder = str | os.PathLike[str] | None
+
 
 def verify(
     model: Any,
@@ -40,6 +42,7 @@ def verify(
     then: Any = None,
     exactly: bool = False,
     domain: Mapping[Any, Any] | None = None,
+    vnnlib: Folder = None,
 ) -> Verdict:
     """Prove a claim about a model on every row of a domain, or find a row that refutes it.
 
@@ -70,10 +73,13 @@ def verify(
     domain
         For some columns, a list of values or an inclusive (low, high). The others keep the ranges
         of the training rows. A module's are 0 or 1.
+    vnnlib
+        A new or empty folder, in which to write the query first, as ONNX and VNN-LIB, for an
+        outside verifier.
     """
     timeout = real_number("timeout", timeout, positive=True)
     if when is None and then is None and domain is None and not exactly:
-        return _in_words(_verify_relation(model, relation, timeout, positive), model)
+        return _in_words(_verify_relation(model, relation, timeout, positive, vnnlib), model)
     if when is None or then is None or relation is not None or positive is not None:
         raise InputError(
             "A rule needs both when and then, as in when='paid != quoted', then='flagged'. "
@@ -82,11 +88,21 @@ def verify(
     if words := _model_of_words(model):
         from relprior.models.words.proof import prove_words
 
+        if vnnlib is not None:
+            raise InputError(
+                "A model of words cannot be written as VNN-LIB, as its proof is about the chance "
+                "that two words share a code. Verify it without that option."
+            )
         return prove_words(words, when, then, exactly, domain, timeout)
     from relprior.models.subjects import Asked
     from relprior.proof.rows.prover import prove_claim
 
-    return prove_claim(*subject_of(model, Asked(when, then, exactly, domain)), timeout)
+    subject, claim = subject_of(model, Asked(when, then, exactly, domain))
+    if vnnlib is not None:
+        from relprior.models.vnnlib.files import write_claim
+
+        write_claim(vnnlib, subject.weights, claim, timeout)
+    return prove_claim(subject, claim, timeout)
 
 
 def subject_of(model: Any, asked: Asked) -> tuple[Subject, Claim]:
@@ -121,18 +137,18 @@ def _model_of_words(model: Any) -> Any:
 
 
 def _verify_relation(
-    model: Any, relation: Relation | None, timeout: float, positive: Any
+    model: Any, relation: Relation | None, timeout: float, positive: Any, vnnlib: Folder
 ) -> Verdict:
     relation = None if relation is None else require_relation(relation)
     if isinstance(model, str | os.PathLike):
         state = read_classifier(model)
         relation = relation or state.relation
         index = state.positive if positive is None else _index(state.classes, positive)
-        return _verify_classifier(state.network, state.classes, index, timeout, relation)
+        return _verify_classifier(state.network, state.classes, index, timeout, relation, vnnlib)
     if _is_a(model, *_RELATIONAL):
-        return _verify_fitted(model, relation, timeout, positive)
+        return _verify_fitted(model, relation, timeout, positive, vnnlib)
     if _is_a(model, "torch.nn", "Module"):
-        return _verify_module(model, relation, timeout, positive)
+        return _verify_module(model, relation, timeout, positive, vnnlib)
     if _is_a(model, *_TABLE) or _is_a(model, *_WORDS):
         raise InputError(
             f"This is a {type(model).__name__}, which has no one relation to check. Give a rule, "
@@ -176,6 +192,7 @@ def _verify_classifier(
     positive: int,
     timeout: float,
     relation: Relation,
+    vnnlib: Folder,
 ) -> Verdict:
     """Return the verdict on a classifier's network, run in float64 as `predict` runs it."""
     if relation.in_features != network.relation.in_features:
@@ -184,17 +201,22 @@ def _verify_classifier(
             f"{network.relation.in_features}. Use a relation of the classifier's size."
         )
     model = partial(network.logits, dtype=np.float64)
+    _export(vnnlib, network, positive, relation, timeout)
     verdict = prove(network, positive, timeout, relation, model=model)
     return _with_notes(verdict, network, f"The label '{classes[positive]}'")
 
 
-def _verify_fitted(model: Any, relation: Relation | None, timeout: float, positive: Any) -> Verdict:
+def _verify_fitted(
+    model: Any, relation: Relation | None, timeout: float, positive: Any, vnnlib: Folder
+) -> Verdict:
     index = _index(_fitted(model).classes_, model.positive_ if positive is None else positive)
     relation = relation or model.relation_
-    return _verify_classifier(model._network, model.classes_, index, timeout, relation)
+    return _verify_classifier(model._network, model.classes_, index, timeout, relation, vnnlib)
 
 
-def _verify_module(model: Any, relation: Relation | None, timeout: float, positive: Any) -> Verdict:
+def _verify_module(
+    model: Any, relation: Relation | None, timeout: float, positive: Any, vnnlib: Folder
+) -> Verdict:
     from relprior.proof.module_reading import noted_positive, read_module, reading_notes
 
     network, relation, run = read_module(model, relation)
@@ -208,13 +230,24 @@ def _verify_module(model: Any, relation: Relation | None, timeout: float, positi
         most=max(1, len(readout.bias) - 1),
     )
     if not lone:
+        _export(vnnlib, network, index, relation, timeout)
         verdict = prove(network, index, timeout, relation, model=run)
         return _with_notes(verdict, network, f"Output {index}", *reading_notes(model))
     sign = 1 if index else -1  # A lone logit speaks for class 1, as in binary cross entropy.
     signed = replace(network, layers=(*hidden, Layer(sign * readout.weight, sign * readout.bias)))
+    _export(vnnlib, signed, 0, relation, timeout)
     verdict = prove(signed, 0, timeout, relation, model=lambda X: sign * run(X))
     answer = f"A {'positive' if index else 'negative'} logit"
     return _with_notes(verdict, network, answer, *reading_notes(model))
+
+
+def _export(
+    vnnlib: Folder, network: Network, positive: int, relation: Relation, timeout: float
+) -> None:
+    if vnnlib is not None:
+        from relprior.models.vnnlib.files import write_relation
+
+        write_relation(vnnlib, network, positive, relation, timeout)
 
 
 def _with_notes(verdict: Verdict, network: Network, answer: str, *others: str) -> Verdict:

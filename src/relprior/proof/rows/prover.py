@@ -35,6 +35,8 @@ class Subject(NamedTuple):
     """The same for one row in the user's terms, by the way that its user would take."""
     notes: tuple[str, ...] = ()
     """What a verdict must say of how the model was read."""
+    weights: Any = None
+    """Its network or its ensemble, for an export."""
 
 
 def prove_claim(subject: Subject, claim: Claim, timeout: float) -> Verdict:

@@ -1,0 +1,1 @@
+"""A claim as ONNX and VNN-LIB, for an outside verifier. It shares no code with the provers."""
