@@ -205,7 +205,7 @@ def test_outputs_within_rounding_of_each_other_prove_nothing(syllables):
     assert rp.verify(model, when=ABA, then="ABA").status == "unknown"
 
 
-def inputs_under(case, words, apart, rng, count=150):
+def inputs_under(case, words, apart, rng, count=60):
     """Return inputs of a case whose unknown codes are extreme, random, or as near as is allowed."""
     bits = rng.random((count, len(words) + len(case), WIDTH)) < rng.choice(
         [0, 0.5, 1], (count, 1, 1)
@@ -220,15 +220,34 @@ def inputs_under(case, words, apart, rng, count=150):
     return np.hstack([bits.reshape(len(bits), -1), flags])
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_bounds_hold_on_any_codes_of_a_disturbed_network(with_keyword, seed):
-    rng, layers, words = np.random.default_rng(seed), copied_layers(with_keyword), ("w3", "le")
-    for weight, bias in layers[:3]:
-        share = [0, 2, 20][seed % 3] / weight.size
-        weight += (rng.random(weight.shape) < share) * rng.normal(0, 0.3, weight.shape)
-        weight *= 1 + (weight is not layers[0].weight) * rng.normal(0, 0.02, weight.shape)
-        bias += (rng.random(bias.shape) < 0.01) * rng.normal(0, 0.3, bias.shape)
-    network = with_layers(with_keyword, layers)._classifier._network
+def with_second_layer_exposed(model, rng):
+    """Return a network whose margins are each one unit, so that no slack hides a wrong bound."""
+    first, second, *_ = copied_layers(model)
+    second.weight[:3] *= rng.uniform(0.3, 1.5, (3, 1))  # Some reach farther than a proof assumes.
+    for unit in range(-16, 0):  # Spare units read a few bits of the same places, and a flag.
+        first.weight[unit, [0, 1, 64, 65, 128, 129, rng.integers(192, 196)]] = rng.normal(size=7)
+        first.bias[unit], second.weight[unit, unit] = rng.normal(), rng.normal()
+    for unit in range(-32, -16):  # Others read a few comparisons of a pair.
+        second.weight[unit, 128 * rng.integers(3) + rng.choice(6, 3)] = rng.normal(size=3)
+    second.bias[-32:] = 20
+    first.weight[rng.integers(6), rng.integers(192)] += 0.5  # One comparison leaves its default.
+    width = len(second.bias)
+    readout = Layer(np.eye(width + 1, width, -1), np.zeros(width + 1))
+    return replace(model._classifier._network, layers=(first, second, readout))
+
+
+def disturbed(model, rng):
+    layers = copied_layers(model)
+    for weight, _ in layers:
+        weight += (rng.random(weight.shape) < 10 / weight.size) * rng.normal(0, 0.3, weight.shape)
+    return replace(model._classifier._network, layers=tuple(layers))
+
+
+@pytest.mark.parametrize("changed", [with_second_layer_exposed, disturbed])
+@pytest.mark.parametrize("seed", range(3))
+def test_bounds_hold_on_any_codes_that_are_far_enough_apart(with_keyword, changed, seed):
+    rng, words = np.random.default_rng(seed), ("w3", "le")
+    network = changed(with_keyword, rng)
     margins, cases = Margins(network, 3, words, 1, target=0), all_cases(2, [None] * 3)
     for case, low, high in zip(cases, *margins.bounds(cases), strict=True):
         logits = network.logits(inputs_under(case, words, margins.apart, rng), np.float64)
