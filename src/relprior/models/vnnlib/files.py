@@ -90,8 +90,8 @@ def _vnnlib(query: Query, mistake: Mistake) -> str:
     lines = ["; One case in which the claim would fail. README.txt says how to read the answer."]
     lines += [f"(declare-const X_{i} Real)" for i in range(len(query.row.graph.box))]
     lines += [f"(declare-const Y_{i} Real)" for i in range(len(query.layers[-1].bias))]
-    for i, bounds in enumerate(query.row.graph.box):
-        lines += _within(f"X_{i}", *bounds)
+    for i, (low, high) in enumerate(query.row.graph.box):
+        lines += _within(f"X_{i}", low, high)
     stray = len(query.claim.classes)
     lines += _within(f"Y_{stray}", -inf, STRAY)
     for place, bounds in sorted(mistake.bounds.items()):
@@ -126,7 +126,8 @@ def _checked_onnx(query: Query) -> bytes:
 
 
 def _onnx(layers: list[Layer], dtype: DTypeLike) -> bytes:
-    nodes, constants, x = [], [], "X"
+    constants: list[onnx.TensorProto] = []
+    nodes, x = [], "X"
     for i, layer in enumerate(layers):
         if i > 0:
             nodes.append(helper.make_node("Relu", [x], [x := f"relu_{i}"]))

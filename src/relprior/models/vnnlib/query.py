@@ -41,7 +41,7 @@ class Query:
     mistakes: list[Mistake]
     probes: NDArray[np.float64]
     """The inputs for some rows of the domain."""
-    logits: NDArray[np.float64]
+    logits: NDArray[np.floating]
     """The model's own logits on those."""
 
 
@@ -59,6 +59,7 @@ def query_of(model: Network | Ensemble, claim: Claim) -> Query:
     mistakes += [Mistake(case, tuple((then, rival) for rival in rivals)) for case in failing]
 
     V = claim.domain.sample(PROBES, np.random.default_rng(0))
+    expected: NDArray[np.floating]
     if isinstance(model, Ensemble):
         logits, expected = ensemble_logits(row, model), model.logits(V)
     else:
@@ -73,4 +74,5 @@ def relation_claim(relation: Relation, positive: int, outputs: int) -> Claim:
     pairs = zip(relation.left, relation.right, strict=True)
     rule = all_of(*(Compare(Sum(((i, one), (j, -one))), "==") for i, j in pairs))
     domain = Domain.of_bits(encoder)
-    return Claim(rule, positive, True, domain, f"{relation} holds", tuple(range(outputs)))
+    answers = tuple("yes" if i == positive else "no" for i in range(outputs))
+    return Claim(rule, positive, True, domain, f"{relation} holds", answers)

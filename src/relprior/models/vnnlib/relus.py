@@ -152,4 +152,4 @@ def _common(numbers: Sequence[Fraction]) -> Fraction:
 
 
 def _is_float32(number: int | Fraction) -> bool:
-    return abs(number) < 2**100 and float(np.float32(float(number))) == number
+    return -(2**100) < number < 2**100 and float(np.float32(float(number))) == number
