@@ -36,7 +36,7 @@ def held_out_accuracy(
     `groups`, a quarter of them is held out, whole.
     """
     codes = np.unique(y, return_inverse=True)[1]
-    held = _held_out(y, seed) if groups is None else folds_of(codes, seed, groups)[0]
+    held = held_out_rows(y, seed) if groups is None else folds_of(codes, seed, groups)[0]
     if not held.any():
         return None
     # The fit to all the rows gives the same warnings.
@@ -47,7 +47,7 @@ def held_out_accuracy(
     return Accuracy(int(held.sum()), int(right), int(commonest), int((~held).sum()))
 
 
-def _held_out(y: NDArray, seed: int) -> NDArray[np.bool_]:
+def held_out_rows(y: NDArray, seed: int) -> NDArray[np.bool_]:
     """Mark a random fifth of each class, rounded down so that every class is trained on."""
     order = np.random.default_rng(seed).permutation(len(y))
     held = np.zeros(len(y), dtype=bool)

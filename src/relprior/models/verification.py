@@ -117,11 +117,11 @@ def subject_of(model: Any, asked: Asked) -> tuple[Subject, Claim]:
         with reported_as_damage(model):
             state = model_file.decode(file)
         return subjects.of_table(state.model, state.classes, asked)
-    if _is_a(model, "torch.nn", "Module"):
+    if is_a(model, "torch.nn", "Module"):
         return subjects.of_module(model, asked)
-    if _is_a(model, *_TABLE):
+    if is_a(model, *_TABLE):
         return subjects.of_table(_fitted(model)._model, model.classes_, asked)
-    if _is_a(model, *_RELATIONAL):
+    if is_a(model, *_RELATIONAL):
         return subjects.of_classifier(_fitted(model)._state(), asked)
     raise _unknown(model)
 
@@ -133,7 +133,7 @@ def _model_of_words(model: Any) -> Any:
 
         with reported_as_damage(model):
             return decode(model, file)
-    return model if _is_a(model, *_WORDS) else None
+    return model if is_a(model, *_WORDS) else None
 
 
 def _verify_relation(
@@ -145,11 +145,11 @@ def _verify_relation(
         relation = relation or state.relation
         index = state.positive if positive is None else _index(state.classes, positive)
         return _verify_classifier(state.network, state.classes, index, timeout, relation, vnnlib)
-    if _is_a(model, *_RELATIONAL):
+    if is_a(model, *_RELATIONAL):
         return _verify_fitted(model, relation, timeout, positive, vnnlib)
-    if _is_a(model, "torch.nn", "Module"):
+    if is_a(model, "torch.nn", "Module"):
         return _verify_module(model, relation, timeout, positive, vnnlib)
-    if _is_a(model, *_TABLE) or _is_a(model, *_WORDS):
+    if is_a(model, *_TABLE) or is_a(model, *_WORDS):
         raise InputError(
             f"This is a {type(model).__name__}, which has no one relation to check. Give a rule, "
             "as in when='paid != quoted', then='flagged'."
@@ -267,6 +267,6 @@ def _index(classes: NDArray, label: Any) -> int:
     return labels.index(label)
 
 
-def _is_a(model: object, module: str, name: str) -> bool:
+def is_a(model: object, module: str, name: str) -> bool:
     """Test a type without its slow import: if its module is not loaded, it has no instances."""
     return isinstance(model, getattr(sys.modules.get(module), name, ()))

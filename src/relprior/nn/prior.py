@@ -116,6 +116,11 @@ def priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
     return _at_least_one(model, _find(model))
 
 
+def has_priors(model: nn.Module) -> bool:
+    """Say whether any layer of a model has a prior."""
+    return bool(_find(model))
+
+
 def acting_priors(model: nn.Module) -> list[tuple[nn.Module, Prior]]:
     """Return `priors`, less those of unused copies. Refuse a prior that can no longer act."""
     _require_module(model)

@@ -76,8 +76,8 @@ def noted_positive(module: nn.Module) -> Any:
 
 
 def noted(module: nn.Module, name: str) -> Any:
-    """Return what `to_torch` wrote on the layer that gives the logits, or None."""
-    return vars(vetted_chain(module).steps[-1].layer).get(name)
+    """Return what was written on the layer that gives the logits, or on the module, or None."""
+    return vars(vetted_chain(module).steps[-1].layer).get(name, vars(module).get(name))
 
 
 def _bits(network: Network) -> NDArray:

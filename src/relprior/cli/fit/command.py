@@ -84,9 +84,9 @@ def fit(
     )
     asked = "--discover" if discover else "--report" if report else None
     _check_choices(items, match_case, left is not None or right is not None, asked, settings)
-    _check_outputs(data, output, report)
+    check_outputs(data, output, report)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
-    table = _without(table, ignore or [], table.find(target))
+    table = without_ignored(table, ignore or [], table.find(target))
     column = table.find(target)
     mark: Mark | None = decimal.value if decimal else None
 
@@ -146,7 +146,7 @@ def _check_choices(
         )
 
 
-def _check_outputs(data: Path, output: Path, report: Path | None) -> None:
+def check_outputs(data: Path, output: Path, report: Path | None) -> None:
     from relprior.tables.writing import TABLE_SUFFIXES, check_destination
 
     check_destination(output, [data])
@@ -160,7 +160,7 @@ def _check_outputs(data: Path, output: Path, report: Path | None) -> None:
             raise InputError(f"--report and -o both name {output}. Give each a file of its own.")
 
 
-def _without(table: Table, patterns: list[str], target: int) -> Table:
+def without_ignored(table: Table, patterns: list[str], target: int) -> Table:
     """Drop the columns of --ignore. A pattern never matches the target."""
     from relprior.tables.selection import select
 

@@ -43,6 +43,22 @@ def forgetting(
     return Encoder(columns, vocabulary), replace(ensemble, groups=groups), comparisons
 
 
+def with_values(
+    values: Collection[str],
+    encoder: Encoder,
+    ensemble: Ensemble,
+    comparisons: tuple[Comparison, ...],
+) -> tuple[Encoder, Ensemble, tuple[Comparison, ...]]:
+    """Return the same model with more values in its vocabulary, which stays sorted."""
+    vocabulary = tuple(sorted({*encoder.vocabulary, *values}))
+    codes = {key: float(code) for code, key in enumerate(vocabulary)}
+    coded = {i for i, column in enumerate(encoder.columns) if column.kind not in QUANTITIES}
+    groups, comparisons = _recoded(
+        (ensemble.groups, comparisons), coded, lambda code: codes[encoder.vocabulary[int(code)]]
+    )
+    return replace(encoder, vocabulary=vocabulary), replace(ensemble, groups=groups), comparisons
+
+
 def _recoded(part: Any, coded: set[int], new: Callable[[float], float]) -> Any:
     """Return a part of a model, with `new(code)` in place of each code of the `coded` columns."""
 

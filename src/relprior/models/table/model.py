@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from relprior.models.table.conditions import Condition
 from relprior.models.table.findings.comparisons import Comparison, comparison_of, ranked
 from relprior.models.table.forgetting import forgetting
 from relprior.models.table.measures import Values
@@ -60,6 +61,17 @@ class TableModel:
         return [comparison_of(encoder, c._subject, c.importance, c._fill) for c in self.comparisons]
 
 
+class Syllabus(NamedTuple):
+    """What stays as it is when a model is trained again on more rows."""
+
+    model: TableModel
+    """Its encoder, its domain and the columns that it leaves out are kept."""
+    conditions: Sequence[Condition]
+    """They take the place of a search."""
+    alone: bool
+    """Whether the networks must read those and nothing else."""
+
+
 @np.errstate(over="ignore", invalid="ignore")  # A sum of huge values is infinite, or else blank.
 def learn(
     encoder: Encoder,
@@ -72,6 +84,7 @@ def learn(
     seed: int,
     device: str,
     stage: Stage,
+    syllabus: Syllabus | None = None,
 ) -> TableModel:
     """Fit to the values V, which are put in another order, in place.
 
@@ -86,18 +99,29 @@ def learn(
     groups = None if groups is None else groups[order]
 
     likeness = Likeness(encoder, V[:, :PROFILED_ROWS].copy(), V[:, :KNOT_ROWS])
-    sample = sample_of(V, y, weights, groups, seed)
-    found = search(likeness, sample, compare=compare, progress=stage("Searching"))
+    if syllabus:
+        found = list(syllabus.conditions)
+    else:
+        sample = sample_of(V, y, weights, groups, seed)
+        found = search(likeness, sample, compare=compare, progress=stage("Searching"))
+    alone = syllabus and syllabus.alone
     folds = folds_of(y[:MOST_TRIED], seed, None if groups is None else groups[:MOST_TRIED])
     fitted = fit_ensemble(
         Task(V, y, weights, folds, seed, device),
         found,
-        lambda: menu(likeness, V[:, :KNOT_ROWS], found, compare=compare),
+        lambda: [] if alone else menu(likeness, V[:, :KNOT_ROWS], found, compare=compare),
         stage,
     )
     comparisons = ranked(encoder, fitted, found, V[:, :KNOT_ROWS], seed)
     left_out = _left_out(likeness, fitted.ensemble)
     ensemble = _with_all_classes(fitted.ensemble, weighed)
+    if syllabus:
+        return replace(
+            syllabus.model,
+            ensemble=ensemble,
+            comparisons=tuple(comparisons),
+            strength=fitted.strength,
+        )
     parts = forgetting(left_out, encoder, ensemble, tuple(comparisons))
     return TableModel(*parts, fitted.strength, left_out, Domain.of(parts[0], V, left_out))
 

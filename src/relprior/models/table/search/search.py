@@ -38,12 +38,17 @@ RIVALS, MOST_VETTED = 4, 4
 
 
 def search(
-    likeness: Likeness, sample: Sample, *, compare: bool, progress: Progress
+    likeness: Likeness,
+    sample: Sample,
+    *,
+    compare: bool,
+    progress: Progress,
+    given: Sequence[Condition] = (),
 ) -> list[Condition]:
-    """Return the conditions that the labels of a sample turn on."""
+    """Return the `given` conditions, and any others that the labels of a sample turn on."""
     everything = candidates(likeness, compare=compare)
     if not everything:
-        return []
+        return list(given)
     scans = count(1)
 
     def check() -> None:
@@ -52,11 +57,12 @@ def search(
     with np.errstate(all="ignore"):
         few = sample.first(max(FEWEST_ROWS, CELLS // len(everything)))
         first = _Search(likeness, few, Pool(everything, few.V), check)
-        cuts = first.run([])
+        cuts = first.run([Cut(condition, 0, 0) for condition in given], len(given))
         if len(few.y) < len(sample.y):
             # The cheapest come first: single columns, counts, and pairs that are related.
             short = dict.fromkeys([*first.promising, *everything[: CELLS // len(sample.y)]])
-            cuts = _Search(likeness, sample, Pool(list(short), sample.V), check).run(cuts)
+            second = _Search(likeness, sample, Pool(list(short), sample.V), check)
+            cuts = second.run(cuts, len(given))
     progress(1)
     return [cut.condition for cut in cuts]
 
@@ -80,10 +86,10 @@ class _Search:
     def classes(self) -> int:
         return int(self.y.max()) + 1
 
-    def run(self, cuts: list[Cut]) -> list[Cut]:
+    def run(self, cuts: list[Cut], keep: int) -> list[Cut]:
         for _ in range(3):
             grown = self.extended(cuts)
-            cuts = self.revised(grown)
+            cuts = self.revised(grown, keep)
             # Where much stays unexplained, there is no exact rule to converge on.
             if cuts == grown or self.tree(cuts).evidence < CRISP * self.tree([]).evidence:
                 break

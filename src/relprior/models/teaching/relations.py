@@ -1,6 +1,4 @@
-"""Training on counterexamples until the network is proved."""
-
-from dataclasses import dataclass
+"""Teaching a relation on zeros and ones, from two rows and their counterexamples."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,41 +7,21 @@ from sklearn.base import clone
 from relprior.checks import whole_number
 from relprior.errors import InputError
 from relprior.models.relational_classifier import RelationalClassifier, seed_of
+from relprior.models.teaching.lesson import Lesson
 from relprior.models.verification import verify
-from relprior.proof import Verdict
 from relprior.proof.domain import Domain, numeric_encoder
 from relprior.proof.verifier import require_provable
 from relprior.relations import Relation, require_relation
 
 
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """The last classifier, the labelled rows that it was trained on, and the verdict on it."""
-
-    classifier: RelationalClassifier
-    X: NDArray[np.float32]
-    y: NDArray
-    verdict: Verdict
-
-
-def teach(
-    classifier: RelationalClassifier,
-    relation: Relation | None = None,
-    max_labels: int = 1000,
-    *,
-    timeout: float = 60,
+def teach_relation(
+    classifier: RelationalClassifier, relation: Relation | None, max_labels: int, timeout: float
 ) -> Lesson:
-    """Fit, verify, label the counterexample by `relation.holds`, and repeat.
-
-    It starts from two random rows, one on which the relation holds and one on which it does not,
-    and ends at a proof, at an unknown verdict, or at `max_labels` rows. `timeout` is for each
-    verification. A copy of `classifier` is taught from scratch. Label 0 means that the relation
-    holds and 1 that it does not, unless `classifier` was fitted to two labels of its own. The copy
-    keeps its column names too.
-    """
+    """Fit a copy, verify it, label the counterexample by `relation.holds`, and repeat."""
     if not isinstance(classifier, RelationalClassifier):
         raise InputError(
-            f"teach needs a RelationalClassifier, but was given a {type(classifier).__name__}."
+            f"teach needs a RelationalClassifier, but was given a {type(classifier).__name__}. "
+            "A TableClassifier or a module is taught a rule, with when, then, X and y."
         )
     max_labels = whole_number("max_labels", max_labels, least=2)
     known = classifier.relation or getattr(classifier, "relation_", None)
