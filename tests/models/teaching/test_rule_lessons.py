@@ -77,7 +77,7 @@ def test_wrong_labels_are_named_and_do_not_stop_a_proof(overpaid):
     flipped = np.random.default_rng(1).random(len(y)) < 0.05
     y = np.where(flipped, np.where(y == "flagged", y.max(), "flagged"), y)
     lesson = rp.teach(table(), **DIFFERS, X=X, y=y)
-    expected = np.flatnonzero((X["paid"] != X["quoted"]).fill_null(False) & (y != "flagged"))
+    expected = np.flatnonzero((X["paid"] != X["quoted"]).to_numpy() & (y != "flagged"))
     assert lesson.verdict.status == "proved"
     assert len(lesson.y)
     assert lesson.accuracy_after > 0.9
@@ -88,7 +88,7 @@ def test_wrong_labels_are_named_and_do_not_stop_a_proof(overpaid):
 def test_blanks_unseen_values_and_a_wider_domain_are_taught_and_stored(tmp_path):
     X, y = example("invoices.csv")
     claim = {"when": "blank(paid) or carrier == 'drone' or quantity > 500", "then": "flagged"}
-    domain = {"paid": [None, 10, 20], "quantity": (1, 1000)}
+    domain = {"paid": [None, 100, 200], "quantity": (1, 1000)}
     lesson = rp.teach(table(), **claim, domain=domain, X=X, y=y)
     lesson.classifier.save(tmp_path / "taught.safetensors")
     taught = rp.load(tmp_path / "taught.safetensors")
@@ -96,7 +96,7 @@ def test_blanks_unseen_values_and_a_wider_domain_are_taught_and_stored(tmp_path)
     assert rp.verify(taught, **claim).status == "proved"
     assert rp.verify(taught, **claim).domain == lesson.verdict.domain
     for column, cell in [("paid", None), ("carrier", "drone"), ("quantity", 501)]:
-        rows = X.with_columns(paid=10, quoted=10).with_columns(pl.lit(cell).alias(column))
+        rows = X.with_columns(paid=100, quoted=100).with_columns(pl.lit(cell).alias(column))
         assert set(taught.predict(rows)) == {"flagged"}
     assert (taught.predict(X) == y).mean() > 0.99
 
