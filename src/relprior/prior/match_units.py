@@ -72,7 +72,7 @@ def _boundary(d: NDArray, width: int) -> float:
     logs = np.log(d + _FLOOR * np.quantile(d[d > 0], 0.9))
     counts = np.arange(1, len(d))
     between = np.cumsum(logs - logs.mean())[:-1] ** 2 / (counts * (len(d) - counts))
-    near, exact = int(between.argmax()) + 1, np.count_nonzero(d == 0)
+    near, exact = int(between.argmax()) + 1, int(np.count_nonzero(d == 0))
     if exact >= near * (_EXACT_SHARE if _crowd(d[exact:], near - exact) else _FEWEST_EXACT):
         # Items of few features often lie closer together than any two that training showed.
         return float(d[exact]) * min(0.5, _COLLISIONS ** (1 / width))

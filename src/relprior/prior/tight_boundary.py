@@ -67,12 +67,11 @@ def _exact(apart: NDArray, equalities: NDArray[np.bool_], y: NDArray, label: int
     rows, distance = int(labelled.sum()), apart.sum(axis=1)
     compared = equalities & ((apart[labelled] > 0).mean(axis=0) <= _MISLABELLED)
     for i in np.flatnonzero(compared):
-        misses = apart[:, i] > 0
-        compared[i] = not _tolerates(distance[misses], labelled[misses], rows)
-    misses = apart[:, compared].any(axis=1)
-    if misses[labelled].mean() > _MISLABELLED or _tolerates(
-        distance[misses], labelled[misses], rows
-    ):
+        differ = apart[:, i] > 0
+        compared[i] = not _tolerates(distance[differ], labelled[differ], rows)
+    misses = np.asarray(apart[:, compared].any(axis=1))
+    too_many = misses[labelled].mean() > _MISLABELLED
+    if too_many or _tolerates(distance[misses], labelled[misses], rows):
         compared[:] = False
     return _Exact(label, compared, ~misses)
 
