@@ -68,7 +68,23 @@ def test_a_cent_either_way_is_a_change_although_the_examples_prices_are_far_apar
     assert not clf.deviation_.any()
 
 
-def test_the_prior_is_kept_on_many_orders_that_only_rise_and_sees_them_fall():
+def marked_up(rows, seed=0, sign=1):
+    """Changes so plain that a network without a prior learns them, but only the way they went."""
+    rng = np.random.default_rng(seed)
+    quantity, price = rng.integers(1, 50, rows), rng.uniform(5, 500, rows).round(2)
+    placed = np.column_stack([quantity, price, rng.integers(1, 30, rows)])
+    changed = rng.random(rows) < 0.5
+    rise = [
+        rng.integers(1, 5, rows),
+        price * rng.uniform(0.05, 0.5, rows),
+        rng.integers(1, 5, rows),
+    ]
+    rise = changed[:, None] * np.column_stack(rise) * np.eye(3)[rng.integers(3, size=rows)]
+    return np.hstack([placed, (placed + sign * rise).round(2)]), changed
+
+
+@pytest.mark.parametrize("orders", [orders, marked_up])
+def test_the_prior_is_kept_on_many_orders_that_only_rise_and_sees_them_fall(orders):
     clf = fitted(*orders(3000))
     assert clf.strength_ == HELD
     assert clf.score(*orders(1000, seed=1)) == 1
