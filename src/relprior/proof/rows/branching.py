@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 SETTLED = 1e-7
 """A gate is taken to hold at a point if it is off by less than this share of its input's width."""
+MOST_BITS = 12
+"""A box of up to 2¹² rows may be split down to its rows, with no linear program on the way."""
 
 
 class Suspect(NamedTuple):
@@ -46,7 +48,7 @@ class Branching:
                 box = self.wiring.tightened(boxes.pop())
                 if box is None:
                     continue
-                if halves := self._split_what_is_undecided(box):
+                if halves := self._split_what_is_undecided(box) or self._split_few_rows(box):
                     boxes += halves
                     continue
                 empty, point = self._relaxation.solve(box, self.deadline)
@@ -73,6 +75,18 @@ class Branching:
             if not is_met and len(unset := terms[low[terms] < high[terms]]):
                 return _halves(box, unset[0], 0.5, whole=True)
         return []
+
+    def _split_few_rows(self, box: Box) -> list[Box]:
+        """Split on an input, if the box has fewer rows than its ReLUs have phases."""
+        wiring, (low, high) = self.wiring, box
+        widths = (high - low)[wiring.inputs]
+        if not wiring.whole[wiring.inputs[widths > 0]].all():
+            return []
+        unstable = np.count_nonzero((low[wiring.relu_in] < 0) & (high[wiring.relu_in] > 0))
+        if not 0 < np.log2(widths + 1).sum() <= min(unstable, MOST_BITS):
+            return []
+        wire = wiring.inputs[widths.argmax()]
+        return _halves(box, wire, (low[wire] + high[wire]) / 2, whole=True)
 
     def _split_where_wrong(self, box: Box, point: NDArray) -> list[Box]:
         """Split on what the point gets most wrong, or else on anything that is still open."""

@@ -83,6 +83,8 @@ class Circuit:
         self.high: list[float] = []
         self.whole: list[bool] = []
         self.inequalities: list[Inequality] = []
+        self.inputs: list[int] = []
+        """The wires that make up the row."""
         self.relus: list[tuple[int, int]] = []
         self.steps: list[Step] = []
         self.tallies: list[tuple[int, NDArray[np.intp], NDArray[np.float64]]] = []

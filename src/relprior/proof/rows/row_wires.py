@@ -103,6 +103,7 @@ class RowWires:
         whole = span.step is not None and max(-span.low, span.high) <= EXACT * span.step
         step = span.step if span.step and whole else Fraction(1)
         wire = circuit.wire(float(span.low / step), float(span.high / step), whole=whole)
+        circuit.inputs.append(wire)
         value = self._values[column] = Expression({wire: step})
         self._blanks[column] = Expression({}, int(span.values == ()))
         if span.blank and span.values != ():

@@ -40,7 +40,7 @@ class Wiring:
         self.relu_in, self.relu_out = np.array(circuit.relus, np.intp).reshape(-1, 2).T
         steps = np.array(circuit.steps, np.float64).reshape(-1, 4).T
         (self.step_in, self.step_out), (self.on, self.off) = steps[:2].astype(np.intp), steps[2:]
-        self.tallies = circuit.tallies
+        self.tallies, self.inputs = circuit.tallies, np.array(circuit.inputs, np.intp)
         self.influence = abs(self.A).sum(axis=0)[self.relu_out]
         """How much each ReLU weighs in what reads it."""
         lengths = np.diff(self.A.indptr)
