@@ -115,13 +115,17 @@ def test_a_tolerance_becomes_the_rules_own_and_other_classes_keep_their_rows():
     assert list(lesson.classifier.predict(edge)) == ["large", "off", "small", "off"]
 
 
-def test_a_rule_on_one_column_of_a_noisy_table_costs_little(noisy):
+def test_a_rule_on_one_column_of_a_noisy_table_costs_little(noisy, tmp_path):
     X, y = noisy
     lesson = rp.teach(table(), when="age >= 80", then=1, X=X, y=y)
     assert lesson.verdict.status == "proved"
     assert len(lesson.y)
     assert set(lesson.classifier.predict(X.with_columns(age=80))) == {1}
     assert lesson.accuracy_after > lesson.accuracy_before - 0.05
+    assert lesson.classifier._model.strength is not None
+    lesson.classifier.save(tmp_path / "taught.safetensors")
+    lesson.classifier.save_onnx(tmp_path / "taught.onnx")
+    assert rp.verify(tmp_path / "taught.safetensors", when="age >= 80", then=1).status == "proved"
 
 
 def test_an_unproved_wide_network_gives_way_to_conditions_alone(noisy, monkeypatch):

@@ -50,8 +50,9 @@ class Course:
             )
             for train in () if self.fell_back else weaker:
                 for _ in range(WIDE_ROUNDS):
-                    if self._has_more:
-                        self._round(train, min(self.timeout, WIDE_SECONDS))
+                    self._round(train, min(self.timeout, WIDE_SECONDS))
+                    if not self._has_more:
+                        break
             if not self._is_proved:
                 self.fell_back = bool(weaker)
                 self._persist(last)

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
         return Rows(self.V[:, which], self.y[which], self.weights[which])
 
     def joined(self, other: "Rows") -> "Rows":
-        return Rows(*map(np.hstack, zip(self, other, strict=True)))
+        return Rows._make(map(np.hstack, zip(self, other, strict=True)))
 
 
 Trainer = Callable[[Any, Rows], Any]

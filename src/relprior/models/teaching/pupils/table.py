@@ -1,7 +1,6 @@
 """A TableClassifier as a pupil. It is given the rule's own comparisons to read."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from relprior.models.table.row_facts import classes_of, weights_of
 from relprior.models.table.search.likeness import Likeness
 from relprior.models.table.search.sample import sample_of
 from relprior.models.table.search.search import search
+from relprior.models.teaching.pupils.overruling import overruled
 from relprior.models.teaching.pupils.pupil import (
     Progress,
     Rows,
@@ -63,17 +63,24 @@ class TablePupil:
         self.rows, self.first = labelled(V, y, self.classes), self._wrapped(self.model)
 
     def untaught(self, own: Rows) -> TableClassifier:
-        return self._trained(own, Syllabus(self.model, self._searched(own, []), alone=False))
+        return self._wrapped(self._trained(own, self._searched(own, []), alone=False))
 
     def trainers(self, own: Rows, claim: Claim) -> list[Trainer]:
-        found = self._searched(own, conditions_of(claim.rule, self.domain)[:MOST_GIVEN])
+        given = conditions_of(claim.rule, self.domain)[:MOST_GIVEN]
+        found = self._searched(own, given)
 
-        def train(model: TableClassifier, added: Rows, alone: bool) -> TableClassifier:
-            return self._trained(own.joined(added), Syllabus(self.model, found, alone))
+        def alone(_: TableClassifier, added: Rows) -> TableClassifier:
+            return self._wrapped(self._trained(own.joined(added), found, alone=True))
+
+        def wide(_: TableClassifier, added: Rows) -> TableClassifier:
+            rows = own.joined(added)
+            model = self._trained(rows, found, alone=False)
+            if model.strength is not None:
+                model = replace(model, ensemble=overruled(model.ensemble, claim, given, rows.V))
+            return self._wrapped(model)
 
         # Where the user's rows ask for nothing but conditions, a wider network has nothing to gain.
-        narrow = self.model.strength is None
-        return [partial(train, alone=alone) for alone in ([True] if narrow else [False, True])]
+        return [alone] if self.model.strength is None else [wide, alone]
 
     def subject(self, model: TableClassifier) -> tuple[Subject, Claim]:
         return subject_of(model, self.asked)
@@ -99,12 +106,12 @@ class TablePupil:
         sample, compare = sample_of(V, y, weights, None, self.seed), bool(self.blank.compare)
         return search(likeness, sample, compare=compare, progress=lambda done: None, given=given)
 
-    def _trained(self, rows: Rows, syllabus: Syllabus) -> TableClassifier:
+    def _trained(self, rows: Rows, conditions: list[Condition], *, alone: bool) -> TableModel:
         require_two_classes(rows, self.classes)
         # A weightless row of each class keeps its output, even if the rule left it no other.
         count = len(self.classes)
         rows = rows.joined(Rows(rows.V[:, [0] * count], np.arange(count), np.zeros(count, np.intp)))
-        model = learn(
+        return learn(
             self.model.encoder,
             np.ascontiguousarray(rows.V),
             rows.y,
@@ -114,9 +121,8 @@ class TablePupil:
             seed=self.seed,
             device=self.blank.device,
             stage=lambda name: lambda done: None,
-            syllabus=syllabus,
+            syllabus=Syllabus(self.model, conditions, alone),
         )
-        return self._wrapped(model)
 
     def _wrapped(self, model: TableModel) -> TableClassifier:
         return clone(self.blank)._adopt(model, self.classes, named=self.named)
