@@ -49,7 +49,14 @@ def of_table(model: TableModel, classes: NDArray, asked: Asked) -> tuple[Subject
     """Return a table model, and the claim on the domain that it stored."""
     if model.domain is None:
         raise InputError("This model was saved without the ranges of its rows. Fit it again.")
-    return table_subject(model), asked.claim(classes, model.domain)
+    claim = asked.claim(classes, model.domain)
+    for i in sorted(claim.rule.columns & model.left_out.keys()):
+        if claim.domain.spans[i].values == ():
+            raise InputError(
+                f"The model left out {model.encoder.columns[i].name!r}, and kept none of its "
+                "values. Take it out of the rule, or give its values in the domain."
+            )
+    return table_subject(model), claim
 
 
 def table_subject(model: TableModel) -> Subject:

@@ -1,6 +1,7 @@
 """A guarantee in the user's terms: on a domain, the rows that meet a rule get a class."""
 
 from dataclasses import dataclass
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -63,11 +64,22 @@ def claim_of(
 
 
 def class_index(labels: list[Any], then: object) -> int:
-    """Return the place of a label. It may be given as it is spelled, as "1" for 1."""
+    """Return the place of a label. It may be given as it is spelled, as "1" for 1 or 1.0."""
     if not np.ndim(then):  # type: ignore[arg-type]
         for spell in (lambda label: label, str):
             if spell(then) in (spelled := list(map(spell, labels))):
                 return spelled.index(spell(then))
+        equal = [i for i, label in enumerate(labels) if _number(label) == _number(then)]
+        if len(equal) == 1:
+            return equal[0]
     raise InputError(
         f"then must be one of the model's classes, {listed(map(str, labels))}, but it is {then!r}."
     )
+
+
+def _number(label: object) -> float:
+    """Return the number that a label spells, or NaN, which equals nothing."""
+    try:
+        return float(str(label))
+    except ValueError:
+        return nan

@@ -51,13 +51,12 @@ class Sum:
 
     def __call__(self, V: Values) -> tuple[Values, Values]:
         """Return its value on each row, and the sum of its terms' sizes."""
-        total, size = np.full((2, V.shape[1]), float(self.constant))
-        size = np.abs(size)
+        total, size = np.zeros((2, V.shape[1]))
         for term, factor in self.terms:
             value, part = term(V) if isinstance(term, Sum) else (V[term], np.abs(V[term]))
             total = total + float(factor) * (np.abs(value) if isinstance(term, Sum) else value)
             size = size + abs(float(factor)) * part
-        return total, size
+        return total + float(self.constant), size + abs(float(self.constant))
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,9 @@ class Compare:
     def __call__(self, V: Values) -> NDArray[np.bool_]:
         with np.errstate(over="ignore", invalid="ignore"):
             value, size = self.sum(V)
-            value[np.abs(value) <= self.sum.rounds * ROUNDING * size] = 0
+            close = np.abs(value) <= self.sum.rounds * ROUNDING * size
+            # Terms that cancel exactly leave the constant, however small: |a − a| is below 1e-9.
+            value[close & (Sum(self.sum.terms)(V)[0] != 0)] = 0
         return OPERATORS[self.operator](value, 0) & ~np.isnan(value)
 
 

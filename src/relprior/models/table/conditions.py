@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.models.table.measures import Linear, Measure, Values
+from relprior.models.table.measures import Linear, Measure, Spread, Values
 from relprior.proof.rules import OPERATORS, ROUNDING, Operator
 
 OPPOSITE: dict[str, Operator] = {
@@ -28,11 +28,13 @@ class Condition:
 
     @property
     def rounds(self) -> bool:
-        """Whether it adds up more than two terms. Two are compared without any rounding."""
-        return (
-            isinstance(self.measure, Linear)
-            and len(self.measure.columns) + bool(self.threshold) > 2
-        )
+        """Whether it can be off in floats. Two plain terms are compared without any rounding."""
+        match self.measure:
+            case Linear(columns=columns):
+                return len(columns) + bool(self.threshold) > 2
+            case Spread():
+                return bool(self.threshold)
+        return False
 
     def __call__(self, V: Values) -> NDArray[np.bool_]:
         excess = self.excess(V)
@@ -41,10 +43,10 @@ class Condition:
     def excess(self, V: Values) -> Values:
         """Return a number whose sign says on which side of the threshold each row lies."""
         measure = self.measure
-        if not isinstance(measure, Linear):
-            return measure(V) - self.threshold
-        limit = self.threshold if measure.base is None else self.threshold * np.abs(V[measure.base])
-        excess = measure.numerator(V) - limit
+        if isinstance(measure, Linear) and measure.base is not None:
+            excess = measure.numerator(V) - self.threshold * np.abs(V[measure.base])
+        else:
+            excess = measure(V) - self.threshold
         if self.rounds:
             size = sum(np.abs(V[i]) for i in measure.columns)
             excess[np.abs(excess) <= ROUNDING * size] = 0

@@ -36,14 +36,28 @@ def condition_wire(row: RowWires, condition: Condition) -> Expression:
     measure, limit = condition.measure, Expression({}, _decimal(condition.threshold))
     if isinstance(measure, Linear) and measure.base is not None:
         limit = row.magnitude(row.value(measure.base)) * limit.constant
-    truth = row.compared(_value(row, measure) - limit, condition.operator)
-    return row.unless_blank(truth, _blanked_by(measure))
+    excess = _value(row, measure) - limit
+    if condition.rounds:
+        excess = _blurred(row, excess, measure.columns)
+    return row.unless_blank(row.compared(excess, condition.operator), _blanked_by(measure))
+
+
+def _blurred(row: RowWires, excess: Expression, columns: tuple[int, ...]) -> Expression:
+    """Return an excess, give or take what a condition reads as 0, if that can span a step."""
+    spans = [row.domain.spans[i] for i in columns]
+    blur = 2 * ROUNDING * float(sum(max(-span.low, span.high) for span in spans))
+    if 0 < min(span.step or 0 for span in spans) <= 2 * blur:
+        return excess + Expression({row.circuit.wire(-blur, blur): 1})
+    return excess
 
 
 def _units(row: RowWires, group: Group) -> list[Signal]:
     match group:
         case Answer(condition):
             conditions = [condition, condition.opposite]
+        case Flags(Spread(columns)) if any(row.domain.spans[i].step != 1 for i in columns):
+            # A flag asks for one float, and 0.4 − 0.1 is not the float that 0.5 − 0.2 is.
+            return _anything(row, group.width)
         case Flags(measure, values):
             conditions = [Condition(measure, "==", value) for value in values]
         case Ramps():
@@ -51,11 +65,15 @@ def _units(row: RowWires, group: Group) -> list[Signal]:
     return [Signal(condition_wire(row, condition)) for condition in conditions]
 
 
+def _anything(row: RowWires, count: int) -> list[Signal]:
+    """Return units of which nothing is known but that they lie from 0 to 1."""
+    return [Signal(Expression({row.circuit.wire(0, 1): 1})) for _ in range(count)]
+
+
 def _ramps(row: RowWires, ramps: Ramps) -> list[Signal]:
     circuit, measure = row.circuit, ramps.measure
     if isinstance(measure, Linear) and measure.base is not None:
-        # A quotient is not linear, so its ramps may be anything.
-        return [Signal(Expression({circuit.wire(0, 1): 1})) for _ in range(ramps.width)]
+        return _anything(row, ramps.width)  # A quotient is not linear.
     value, blank = _value(row, measure), row.blank(_blanked_by(measure))
     size = sum(max(map(abs, circuit.bounds(row.value(i)))) for i in measure.columns)
     signals = []

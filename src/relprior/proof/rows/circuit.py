@@ -128,7 +128,8 @@ class Circuit:
             return Expression({}, int(off < self.low[wire]))
         if (self.low[wire], self.high[wire]) == (off, on) and off < on and self.whole[wire]:
             return Expression({wire: 1}, -int(off))
-        key = "step", wire, on, off
+        # Two steps that leave the same value open may each decide it their own way.
+        key = "step", wire, on, off, (threshold, strictly) if on == off else None
         if key not in self._made:
             self._made[key] = self.wire(0, 1, whole=True)
             self._answers.add(self._made[key])

@@ -140,11 +140,11 @@ class _TableGraph(Graph):
 
     def _excess(self, condition: Condition) -> str:
         measure, threshold = condition.measure, condition.threshold
-        if not isinstance(measure, Linear):
-            return self.apply("Sub", self._measure(measure), threshold)
-        base = measure.base
-        limit = threshold if base is None else self.apply("Mul", threshold, self._magnitude(base))
-        excess = self.apply("Sub", self._numerator(measure), limit)
+        if isinstance(measure, Linear) and measure.base is not None:
+            limit = self.apply("Mul", threshold, self._magnitude(measure.base))
+            excess = self.apply("Sub", self._numerator(measure), limit)
+        else:
+            excess = self.apply("Sub", self._measure(measure), threshold)
         if not condition.rounds:
             return excess
         size = self.total([self._magnitude(i) for i in measure.columns])
