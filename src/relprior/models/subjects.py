@@ -85,7 +85,7 @@ def of_classifier(state: ClassifierState, asked: Asked) -> tuple[Subject, Claim]
 
 def of_module(module: nn.Module, asked: Asked) -> tuple[Subject, Claim]:
     """Return a module. Its classes are its outputs; a lone one says 1 above 0, and 0 below."""
-    from relprior.proof.module_reading import noted, read_network, reading_notes
+    from relprior.proof.modules.reading import noted, read_network, reading_notes
 
     network, run = read_network(module)
     *hidden, readout = network.layers

@@ -217,7 +217,7 @@ def _verify_fitted(
 def _verify_module(
     model: Any, relation: Relation | None, timeout: float, positive: Any, vnnlib: Folder
 ) -> Verdict:
-    from relprior.proof.module_reading import noted_positive, read_module, reading_notes
+    from relprior.proof.modules.reading import noted_positive, read_module, reading_notes
 
     network, relation, run = read_module(model, relation)
     *hidden, readout = network.layers

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from relprior.errors import InputError
 from relprior.proof.domain import Domain
-from relprior.proof.rule_parser import parse_rule
-from relprior.proof.rules import Rule, Values
+from relprior.proof.rule.parser import parse_rule
+from relprior.proof.rule.tree import Rule, Values
 from relprior.tables.table import listed
 
 TIE = -1

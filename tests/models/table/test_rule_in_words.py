@@ -15,7 +15,7 @@ from relprior.models.table.findings.rule.formulas import Phrase, as_set, short_f
 from relprior.models.table.measures import Linear
 from relprior.proof.deadline import Deadline
 from relprior.proof.domain import Domain
-from relprior.proof.rules import IsBlank, Not
+from relprior.proof.rule.tree import IsBlank, Not
 
 PROVED = "Its rule, proved for every row within the training ranges:"
 ROBOTS = np.array(list(product(*(range(1, n + 1) for n in (3, 3, 2, 3, 4, 2)))))

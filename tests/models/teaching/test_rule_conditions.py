@@ -7,7 +7,7 @@ import pytest
 
 from relprior.models.teaching.pupils.rule_conditions import conditions_of
 from relprior.proof.domain import Domain
-from relprior.proof.rule_parser import parse_rule
+from relprior.proof.rule.parser import parse_rule
 
 V = np.array(list(itertools.product([np.nan, *range(13)], repeat=3))).T
 DOMAIN = Domain.of_features("abc", V.T)

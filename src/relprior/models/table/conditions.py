@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.models.table.measures import Linear, Measure, Spread, Values
-from relprior.proof.rules import OPERATORS, ROUNDING, Operator
+from relprior.proof.rule.tree import OPERATORS, ROUNDING, Operator
 
 OPPOSITE: dict[str, Operator] = {
     "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">",

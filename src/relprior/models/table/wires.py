@@ -21,7 +21,7 @@ from relprior.models.table.units import Answer, Flags, Group, Ramps
 from relprior.proof.rows.circuit import Expression, total
 from relprior.proof.rows.network_wires import Signal, layer_outputs
 from relprior.proof.rows.row_wires import RowWires
-from relprior.proof.rules import ROUNDING
+from relprior.proof.rule.tree import ROUNDING
 
 
 def ensemble_outputs(row: RowWires, ensemble: Ensemble) -> list[Expression]:

@@ -7,7 +7,7 @@ import numpy as np
 from relprior.proof.claim import Claim
 from relprior.proof.domain import Domain
 from relprior.proof.domain.span import nearest
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 from relprior.tables.kinds import QUANTITIES
 
 STARTS = 1000

@@ -8,7 +8,7 @@ from math import comb, inf
 from relprior.errors import InputError
 from relprior.models.vnnlib.relus import Affine, Number
 from relprior.models.vnnlib.row import Row
-from relprior.proof.rules import AtLeast, Compare, IsBlank, Not, Rule
+from relprior.proof.rule.tree import AtLeast, Compare, IsBlank, Not, Rule
 
 MOST_CASES = 2_000
 

@@ -15,7 +15,7 @@ from relprior.models.vnnlib.row import Row
 from relprior.network import Layer, Network
 from relprior.proof.claim import Claim
 from relprior.proof.domain import Domain, numeric_encoder
-from relprior.proof.rules import Compare, Sum, all_of
+from relprior.proof.rule.tree import Compare, Sum, all_of
 from relprior.relations import Relation
 from relprior.tables.inputs import array_names
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from relprior.models.vnnlib.relus import Affine, Relus, added, combined
 from relprior.proof.domain import Domain, Span
-from relprior.proof.rules import Sum, Values
+from relprior.proof.rule.tree import Sum, Values
 
 MOST_PINNED = 8
 """A column of so few values is held to them. Each costs the verifier two ReLUs."""

@@ -14,7 +14,7 @@ from relprior.proof.rows.branching import Branching
 from relprior.proof.rows.circuit import Expression, total
 from relprior.proof.rows.network_wires import Overflow
 from relprior.proof.rows.row_wires import RowWires
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 from relprior.proof.verdict import Stage, Status, Verdict
 
 RANDOM_ROWS = 256

@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 
 from relprior.proof.domain import Domain
 from relprior.proof.rows.circuit import EXACT, Circuit, Expression, total
-from relprior.proof.rules import AtLeast, Compare, IsBlank, Leaf, Not, Operator, Rule, Sum, Values
+from relprior.proof.rule.tree import (
+    AtLeast,
+    Compare,
+    IsBlank,
+    Leaf,
+    Not,
+    Operator,
+    Rule,
+    Sum,
+    Values,
+)
 
 
 class RowWires:

@@ -18,10 +18,10 @@ from relprior.nn.prior import has_priors
 from relprior.proof.claim import Claim
 from relprior.proof.domain import Domain
 from relprior.proof.domain.description import describe_domain
-from relprior.proof.module_reading import noted, read_network
-from relprior.proof.module_vetting import vetted_chain
+from relprior.proof.modules.reading import noted, read_network
+from relprior.proof.modules.vetting import vetted_chain
 from relprior.proof.rows.prover import Subject
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 from relprior.tables.inputs import as_inputs
 
 STEPS, BATCH = 300, 256

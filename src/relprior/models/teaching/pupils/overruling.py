@@ -14,7 +14,7 @@ from relprior.models.table.network.ensemble import Ensemble, Member
 from relprior.models.table.units import Answer
 from relprior.network import Layer
 from relprior.proof.claim import Claim
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 
 MOST_PATTERNS = 256
 """More would be as slow to prove as the networks that they outvote."""

@@ -10,7 +10,7 @@ from relprior.errors import InputError
 from relprior.models.table.row_facts import classes_of
 from relprior.proof.claim import Claim
 from relprior.proof.rows.prover import Subject
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 
 Progress = Callable[[str, float | None], object]
 

@@ -16,7 +16,7 @@ from relprior.models.verification import subject_of
 from relprior.proof.claim import Claim
 from relprior.proof.domain import Domain
 from relprior.proof.rows.prover import Subject
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 
 
 class RelationalPupil:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from relprior.models.table.conditions import MIRRORED, Condition
 from relprior.models.table.measures import Blank, Linear
 from relprior.proof.domain import Domain
-from relprior.proof.rules import AtLeast, Compare, IsBlank, Not, Operator, Rule, Sum
+from relprior.proof.rule.tree import AtLeast, Compare, IsBlank, Not, Operator, Rule, Sum
 
 MOST_CASES = 8
 """Each `abs` doubles them, and a model can read only so many."""

@@ -32,7 +32,7 @@ from relprior.proof.claim import Claim
 from relprior.proof.domain import Domain
 from relprior.proof.domain.given import by_column
 from relprior.proof.rows.prover import Subject
-from relprior.proof.rules import Values
+from relprior.proof.rule.tree import Values
 from relprior.tables.encoder import Encoder
 from relprior.tables.inputs import as_inputs
 

@@ -15,7 +15,7 @@ from relprior.proof.deadline import Deadline, OutOfTime
 from relprior.proof.domain import Domain
 from relprior.proof.rows.branching import Branching
 from relprior.proof.rows.row_wires import RowWires
-from relprior.proof.rules import Leaf, Not, Rule, all_of, any_of
+from relprior.proof.rule.tree import Leaf, Not, Rule, all_of, any_of
 
 
 class Outcome(IntEnum):

@@ -11,7 +11,7 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.proof.rules import Rule, all_of, any_of
+from relprior.proof.rule.tree import Rule, all_of, any_of
 
 LONGEST_TERM = 4
 """The most phrases in one bracket. The search grows with this power of their number."""

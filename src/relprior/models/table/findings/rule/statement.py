@@ -20,8 +20,8 @@ from relprior.proof.claim import Claim
 from relprior.proof.deadline import Deadline
 from relprior.proof.domain import Domain
 from relprior.proof.rows.prover import prove_claim
-from relprior.proof.rule_parser import parse_rule
-from relprior.proof.rules import Not
+from relprior.proof.rule.parser import parse_rule
+from relprior.proof.rule.tree import Not
 from relprior.proof.verdict import Status
 
 MOST_CONDITIONS = 8

@@ -1,4 +1,4 @@
-"""A rule about a row, as a tree. `rule_parser.py` makes one from text.
+"""A rule about a row, as a tree. `parser.py` makes one from text.
 
 It reads V, a table's values of shape (columns, rows), in which a blank is NaN, a date is days and a
 category is a code. Every comparison with a blank is false, `!=` too.

@@ -8,7 +8,7 @@ from torch import nn
 
 import relprior as rp
 from relprior.errors import InputError
-from relprior.proof.module_reading import read_module, read_network
+from relprior.proof.modules.reading import read_module, read_network
 
 RELATION = rp.equality(2)
 BITS = np.array(list(itertools.product([0, 1], repeat=4)), np.float32)

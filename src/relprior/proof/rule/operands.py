@@ -9,8 +9,8 @@ from typing import Literal
 
 import polars as pl
 
-from relprior.proof.rule_tokens import ISO_DATE, Fault, Token
-from relprior.proof.rules import Rule, Sum
+from relprior.proof.rule.tokens import ISO_DATE, Fault, Token
+from relprior.proof.rule.tree import Rule, Sum
 from relprior.tables import dates
 from relprior.tables.table import quoted
 

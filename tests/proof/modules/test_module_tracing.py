@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from relprior.errors import InputError
-from relprior.proof.module_reading import read_network
+from relprior.proof.modules.reading import read_network
 
 X = np.random.default_rng(0).normal(size=(20, 3)).astype(np.float32)
 

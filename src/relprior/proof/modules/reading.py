@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from relprior.errors import InputError
 from relprior.network import Network
 from relprior.prior.group_lasso import no_comparisons
-from relprior.proof.module_rewriting import Stack
-from relprior.proof.module_vetting import Chain, vetted_chain
+from relprior.proof.modules.rewriting import Stack
+from relprior.proof.modules.vetting import Chain, vetted_chain
 from relprior.relations import Relation
 
 _PROBES = 16

@@ -15,7 +15,7 @@ from relprior.nn.fusion import DRUnits, EarlyFusion, MidFusion
 from relprior.nn.match_units import MatchUnits
 from relprior.nn.replaced_layers import marking_hook
 from relprior.nn.tied import TiedReadout
-from relprior.proof.module_tracing import WHAT_IS_READ, Step, traced_steps
+from relprior.proof.modules.tracing import WHAT_IS_READ, Step, traced_steps
 
 _DROPOUTS = (
     nn.Dropout,

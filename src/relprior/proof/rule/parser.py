@@ -19,10 +19,10 @@ from typing import cast
 import polars as pl
 
 from relprior.errors import InputError
-from relprior.proof import rule_operands as operands
-from relprior.proof.rule_operands import Operand
-from relprior.proof.rule_tokens import Fault, Token, tokens
-from relprior.proof.rules import (
+from relprior.proof.rule import operands
+from relprior.proof.rule.operands import Operand
+from relprior.proof.rule.tokens import Fault, Token, tokens
+from relprior.proof.rule.tree import (
     OPERATORS,
     Compare,
     IsBlank,

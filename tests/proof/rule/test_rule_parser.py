@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from relprior.errors import InputError
-from relprior.proof.rule_parser import MAX_DEPTH, MAX_LENGTH, parse_rule
-from relprior.proof.rules import Compare, Sum
+from relprior.proof.rule.parser import MAX_DEPTH, MAX_LENGTH, parse_rule
+from relprior.proof.rule.tree import Compare, Sum
 from relprior.tables.encoder import Encoder
 
 FRAME = pl.DataFrame(

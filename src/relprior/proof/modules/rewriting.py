@@ -15,7 +15,7 @@ from relprior.network import Fusion, Layer, Network
 from relprior.nn.conversion import Rescale
 from relprior.nn.fusion import EarlyFusion, MidFusion
 from relprior.nn.tied import TiedReadout
-from relprior.proof.module_tracing import Step
+from relprior.proof.modules.tracing import Step
 from relprior.proof.verifier import require_provable
 from relprior.relations import Relation
 from relprior.relations.scaling import Scaling

@@ -1,0 +1,1 @@
+"""Reading a PyTorch module as a plain network: traced, vetted, then rewritten."""
