@@ -205,25 +205,22 @@ def _reshape(*shape: Any) -> nn.Module:
     raise TypeError
 
 
-_FORMS: dict[Any, Callable[..., nn.Module]] = {
-    target: layer
-    for layer, targets in [
-        (_relu, [functional.relu, torch.relu, torch.relu_, "relu", "relu_"]),
-        (_leaky_relu, [functional.leaky_relu, functional.leaky_relu_]),
-        (
-            _dropout,
-            [functional.dropout, functional.alpha_dropout, functional.feature_alpha_dropout],
-        ),
-        (_dropout, [functional.dropout1d, functional.dropout2d, functional.dropout3d]),
-        (partial(_softmax, nn.Softmax), [functional.softmax, torch.softmax, "softmax"]),
-        (
-            partial(_softmax, nn.LogSoftmax),
-            [functional.log_softmax, torch.log_softmax, "log_softmax"],
-        ),
-        (nn.Sigmoid, [torch.sigmoid, "sigmoid"]),
-        (_flatten, [torch.flatten, "flatten"]),
-        (_squeeze, [torch.squeeze, "squeeze"]),
-        (_reshape, ["view", "reshape"]),
-    ]
-    for target in targets
-}
+_SPELLINGS: list[tuple[Callable[..., nn.Module], list[Any]]] = [
+    (_relu, [functional.relu, torch.relu, torch.relu_, "relu", "relu_"]),
+    (_leaky_relu, [functional.leaky_relu, functional.leaky_relu_]),
+    (
+        _dropout,
+        [functional.dropout, functional.alpha_dropout, functional.feature_alpha_dropout],
+    ),
+    (_dropout, [functional.dropout1d, functional.dropout2d, functional.dropout3d]),
+    (partial(_softmax, nn.Softmax), [functional.softmax, torch.softmax, "softmax"]),
+    (
+        partial(_softmax, nn.LogSoftmax),
+        [functional.log_softmax, torch.log_softmax, "log_softmax"],
+    ),
+    (nn.Sigmoid, [torch.sigmoid, "sigmoid"]),
+    (_flatten, [torch.flatten, "flatten"]),
+    (_squeeze, [torch.squeeze, "squeeze"]),
+    (_reshape, ["view", "reshape"]),
+]
+_FORMS = {target: layer for layer, targets in _SPELLINGS for target in targets}
