@@ -87,7 +87,8 @@ def _cover(
     phrases: Sequence[tuple[Phrase, int]], wanted: int, barred: int, most: int
 ) -> tuple[Term, ...]:
     """Choose terms greedily, then drop those that later ones made needless. Empty if it fails."""
-    terms, chosen, left = list(_terms(phrases, wanted, barred)), [], wanted
+    terms, left = list(_terms(phrases, wanted, barred)), wanted
+    chosen: list[tuple[Term, int]] = []
     while left:
         useful = (term for term in terms if term[1] & left)
         best = max(useful, key=lambda t: (t[1] & left).bit_count() / _cost(t[0]), default=None)
