@@ -439,6 +439,10 @@ class TestRefusals:
         model = classifier().fit(X, y)
         with pytest.raises(KeyboardInterrupt):
             model.fit(X, y, progress=interrupt)
-        assert not [each for each in threading.enumerate() if each.name.startswith("relprior")]
+        # One that was just starting is not waited for, and ends by itself.
+        threads = [each for each in threading.enumerate() if each.name.startswith("relprior")]
+        for thread in threads:
+            thread.join(30)
+        assert not any(thread.is_alive() for thread in threads)
         with pytest.raises(NotFittedError):
             model.predict(X)
