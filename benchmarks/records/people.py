@@ -74,3 +74,15 @@ def two_tables(size: int, overlap: float = 0.5, seed: int = 0) -> tuple[pl.DataF
         for rows in (people[:size], right)
     )
     return left, right
+
+
+def one_table(count: int, rng: Random) -> tuple[pl.DataFrame, list[int]]:
+    """Return a table with 1 to 7 records for each of `count` people, and each record's person."""
+    records = [
+        (number, miscopied(person, rng))
+        for number, person in enumerate(population(count, rng))
+        for _ in range(rng.randint(1, 7))
+    ]
+    rng.shuffle(records)
+    rows = [[str(row), *person] for row, (_, person) in enumerate(records)]
+    return pl.DataFrame(rows, COLUMNS, orient="row"), [number for number, _ in records]

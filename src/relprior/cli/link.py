@@ -126,6 +126,20 @@ def link(
     shown = linkage.pairs if everything or pairs else linkage.matches
     _write_pairs(output, shown(details=True))
     note(linkage.summary())
+    _list_contradictions(linkage.contradictions())
+
+
+def _list_contradictions(labels: pl.DataFrame) -> None:
+    from relprior.tables.table import quoted
+
+    for left, right, probability, match, against in labels.iter_rows():
+        objection = (
+            f"the tables give a match the probability {probability:.3f}"
+            if against == "tables"
+            else "a chain of yes joins two records that are labelled no"
+        )
+        pair = f"{quoted(str(left))} with {quoted(str(right))}"
+        note(f"  {pair} is labelled {'yes' if match else 'no'}, but {objection}.")
 
 
 def _check_destinations(

@@ -1,16 +1,20 @@
 """From log-odds to decisions: a threshold, a one-to-one assignment, clusters."""
 
-from collections import defaultdict
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
+from relprior.plurals import counted
 from relprior.records.chunks import Advance, unwatched
 from relprior.records.comparison import Comparer
+from relprior.records.entities.clusters import grow_clusters
+from relprior.records.entities.sprawl import warn_of_sprawl
 from relprior.records.labels import Labels
+from relprior.records.labels.contradictions import is_absurd
 from relprior.records.model import Model
 from relprior.records.tables import Pairs, pair_keys
 
@@ -61,7 +65,25 @@ def decide(
         found = replace(found, match=_assigned(found, order))
     if given:
         return found
-    return _clustered(found.take(order), model, len(tables)) if tables.single else found.take(order)
+    found, logits, known = found.take(order), logits[order], known[order]
+    if not tables.single:
+        return found
+    margin, absurd = (
+        found.probability - model.threshold,
+        found.labelled & is_absurd(logits, known == 1),
+    )
+    clusters = grow_clusters(len(tables), found.pairs, margin, known, absurd)
+    match = found.match & np.equal(*clusters[found.pairs].T)
+    if overruled := int(np.count_nonzero((known == 1) & ~match)):
+        warnings.warn(
+            f"The clusters do not follow {counted(overruled, 'label')} of yes, which the other "
+            "labels or the tables contradict. Check the contradictions. If the tables mislead, "
+            "a yes for a second pair of the same two clusters joins them.",
+            RelpriorWarning,
+            stacklevel=3,
+        )
+    warn_of_sprawl(comparer, clusters, found.pairs[match])
+    return replace(found, match=match, clusters=clusters)
 
 
 def pairs_to_score(comparer: Comparer, labels: Labels) -> Pairs:
@@ -80,32 +102,3 @@ def _assigned(found: Decisions, order: NDArray[np.intp]) -> NDArray[np.bool_]:
             partners[left], partners[right] = right, left
         match[row] = partners.get(left) == right
     return match
-
-
-def _clustered(found: Decisions, model: Model, records: int) -> Decisions:
-    """Join clusters along the matches, likeliest first, unless their other pairs object.
-
-    They object if one is labelled a non-match, or if their mean probability is under the threshold.
-    So one record that resembles two others does not chain them together.
-    """
-    involved = np.zeros(records, bool)
-    involved[found.pairs[found.match]] = True
-    near = found.take(involved[found.pairs[:, 0]] & involved[found.pairs[:, 1]])
-    weight = np.where(near.labelled & ~near.match, -np.inf, near.probability - model.threshold)
-    support: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    for (a, b), value in zip(near.pairs.tolist(), weight.tolist(), strict=True):
-        support[a][b] = support[b][a] = value
-
-    cluster, members = np.arange(records), {record: [record] for record in support}
-    for pair, labelled in zip(near.pairs[near.match], near.labelled[near.match], strict=True):
-        small, large = sorted(cluster[pair].tolist(), key=lambda c: len(members[c]))
-        if small == large:
-            continue
-        edges = (edge for record in members[small] for edge in support[record].items())
-        if labelled or sum(value for other, value in edges if cluster[other] == large) >= 0:
-            cluster[members[small]] = large
-            members[large] += members.pop(small)
-    _, first, group = np.unique(cluster, return_index=True, return_inverse=True)
-    together = np.equal(*cluster[found.pairs].T)
-    numbers = np.argsort(np.argsort(first))[group] + 1
-    return replace(found, match=found.match & together, clusters=numbers)

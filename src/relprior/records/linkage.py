@@ -4,10 +4,14 @@ import os
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from relprior.errors import InputError
+from relprior.plurals import counted
 from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
+from relprior.records.labels import Labels
+from relprior.records.labels.contradictions import in_conflict, is_absurd
 from relprior.records.model import Model
 from relprior.records.results import decision_columns, detailed_columns
 from relprior.records.summary import tally
@@ -24,6 +28,7 @@ class Linkage:
     _model: Model
     _comparer: Comparer
     _decisions: Decisions
+    _labels: Labels
 
     def pairs(self, *, details: bool = False) -> Frame:
         """Return every pair that was decided, with the columns of `RecordMatcher.link`."""
@@ -57,9 +62,28 @@ class Linkage:
             columns[unused_name(name, columns)] = cells
         return as_frame(columns, like=side.frame)
 
+    def contradictions(self) -> Frame:
+        """Return the labels to check: `left_id`, `right_id`, `probability`, `match` and `against`.
+
+        `match` is the label, and `probability` the matcher's own. `against` is "labels" for a "no"
+        and the chain of "yes" that joins its records, and "tables" for an answer that the matcher
+        finds absurd, whether or not it is in such a chain.
+        """
+        labels, rank = self._labels, self._comparer.encoded.rank
+        logits = self._model.logits(self._comparer, labels.pairs)
+        absurd = is_absurd(logits, labels.match)
+        rows = np.flatnonzero(absurd | in_conflict(labels, rank))
+        listed = Decisions(labels.pairs, expit(logits), labels.match, np.ones_like(absurd))
+        columns = decision_columns(listed.take(rows), self._tables)
+        columns["against"] = np.where(absurd[rows], "tables", "labels")
+        return as_frame(columns, like=self._tables.left.frame)
+
     def summary(self) -> str:
-        """Say how many matches there are, and how many records they involve."""
-        return tally(self._decisions, self._model, self._tables)
+        """Say how many matches there are, what they involve, and if labels need checking."""
+        found = tally(self._decisions, self._model, self._tables)
+        if count := len(self.contradictions()):
+            return f"{found} The other labels or the tables contradict {counted(count, 'label')}."
+        return found
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write an HTML page on which to review the doubtful pairs, weights and clusters."""

@@ -159,7 +159,7 @@ class RecordMatcher:
         comparer, known, wanted = self._prepare(left, right, labels, pairs, fit, progress)
         model, advance = self._model, _begin("Scoring", progress)
         decisions = decide(model, comparer, known, wanted, one_to_one=one_to_one, advance=advance)
-        return Linkage(model, comparer, decisions)
+        return Linkage(model, comparer, decisions, known)
 
     @property
     def fields_(self) -> dict[str, str]:

@@ -16,9 +16,10 @@ from relprior.records.encoding import Lookup, encode
 from relprior.records.fields import Field
 from relprior.records.labels import Labels
 from relprior.records.prior import estimate_prior
-from relprior.records.readout import Readout, fit_readout
+from relprior.records.readout import Readout
 from relprior.records.sampling import sample_of
 from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.records.trust import fit_warily
 
 LOWEST_THRESHOLD = 0.3
 """Where nothing matches, the expected F1 would otherwise be chased among hopeless pairs."""
@@ -81,7 +82,7 @@ def train(
 ) -> Model:
     """Learn from the candidates and the labels. The threshold suits `pairs`, or the candidates."""
     _warn_of_strange_matches(comparer, labels)
-    readout = fit_readout(comparer, estimate_prior(comparer, sample_of(comparer)), labels)
+    readout = fit_warily(comparer, estimate_prior(comparer, sample_of(comparer)), labels)
     sample = sample_of(comparer, pairs, readout.deviations_for(comparer.encoded))
     threshold = best_threshold(expit(readout.logits(sample.comparison)), sample.weights)
     yes = int(labels.match.sum())

@@ -1,0 +1,1 @@
+"""From matching pairs to the things that the records stand for."""

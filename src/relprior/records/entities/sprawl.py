@@ -1,0 +1,43 @@
+"""Clusters that are too large to be one thing.
+
+Size alone does not show it, since a firm may have a thousand records. A cluster *sprawls* if it is
+large and its records resemble only their neighbours in it. That is judged by similarity and not by
+probability, since it is a faulty matcher or threshold that makes such a cluster.
+"""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.errors import RelpriorWarning
+from relprior.records.comparison import Comparer
+from relprior.records.tables import Pairs
+from relprior.tables.table import quoted
+
+LARGE = 20
+"""A smaller cluster can be checked at a glance."""
+ALIKE = 1 / 3
+"""In one entity, any two records are at least this share as similar as two that match."""
+_SAMPLED = 200
+
+
+def warn_of_sprawl(comparer: Comparer, clusters: NDArray[np.intp], matches: Pairs) -> None:
+    """Warn of the largest cluster that sprawls, if any does."""
+    sizes, similarity_of = np.bincount(clusters), comparer.candidates.similarity_of
+    large, rng = np.flatnonzero(sizes >= LARGE), np.random.default_rng(0)
+    for number in large[np.argsort(-sizes[large], kind="stable")]:
+        members = np.flatnonzero(clusters == number)
+        members = members[np.argsort(comparer.encoded.rank[members])]
+        any_two = similarity_of(rng.choice(members, (_SAMPLED, 2)))
+        matching = similarity_of(matches[clusters[matches[:, 0]] == number])
+        if np.median(any_two) < ALIKE * np.median(matching):
+            example = comparer.encoded.tables.left.ids[int(members[0])]
+            warnings.warn(
+                f"Cluster {number}, with the id {quoted(example)}, has {len(members):,} of the "
+                f"{len(clusters):,} records, and most of them have little in common. It is "
+                "unlikely to be one thing. Raise the threshold, or label some of its pairs as no.",
+                RelpriorWarning,
+                stacklevel=4,
+            )
+            return
