@@ -53,7 +53,8 @@ class Group(NamedTuple):
 
 def doubts(model: Model, comparer: Comparer, decisions: Decisions) -> dict[str, Group]:
     """Return the weak matches, the near misses, the overruled pairs and the disputed labels."""
-    pairs, match, labelled = decisions.pairs, decisions.match, decisions.labelled
+    pairs, labelled = decisions.pairs, decisions.labelled
+    match = np.where(labelled, decisions.probability == 1, decisions.match)  # A label as given.
     probability = decisions.probability.copy()
     probability[labelled] = expit(model.logits(comparer, pairs[labelled]))
     above, doubt = probability >= model.threshold, np.where(match, 1 - probability, probability)
