@@ -111,5 +111,7 @@ def _distance(key: str, runs: pl.DataFrame) -> pl.Expr:
 def _for_each(runs: pl.DataFrame, keys: list[str], number: Callable[..., Any]) -> pl.Expr:
     """Return a column of `number(*keys)`, which is called once for each distinct case."""
     cases = runs.select(keys).unique().rows()
+    if not cases:  # Polars 2.0 would leave the column text.
+        return pl.lit(None, pl.Float64)
     numbers = {"|".join(map(str, case)): float(number(*case)) for case in cases}
     return pl.concat_str(keys, separator="|").replace_strict(numbers)
