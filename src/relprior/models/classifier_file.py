@@ -15,6 +15,7 @@ from relprior.relations import Relation, is_equality, require_width
 from relprior.relations.description import describe_relation, read_relation
 from relprior.relations.scaling import Scaling
 from relprior.storage.model_file import MAX_BYTES, ModelFile, read_model, reported_as_damage
+from relprior.tables.inputs import array_names
 
 KIND = "classifier"
 WORDS_KIND = "words"
@@ -110,7 +111,7 @@ def decode(model: ModelFile) -> ClassifierState:
     if strength:
         require_width(network.relation, len(layers[0].bias))
     reliance = real_number("reliance", description["reliance"], most=1) if strength else None
-    names = {"columns": columns or [f"x{i}" for i in range(relation.in_features)]}
+    names = {"columns": columns or list(array_names(relation.in_features))}
     domain = read_domain(description["domain"] | names) if "domain" in description else None
     return ClassifierState(
         parameters, relation, network, classes, positive, columns, strength, reliance, domain

@@ -35,6 +35,7 @@ from relprior.relations.scaling import (
     scaled_relation,
 )
 from relprior.storage.model_file import write_model
+from relprior.tables.inputs import array_names
 from relprior.training.boundary import with_boundary
 from relprior.training.settings import Settings
 from relprior.training.strength import train_with_chosen_strength
@@ -225,8 +226,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _names(self) -> list[str]:
-        unnamed = [f"x{i}" for i in range(self.n_features_in_)]
-        return list(getattr(self, "feature_names_in_", unnamed))
+        return list(getattr(self, "feature_names_in_", array_names(self.n_features_in_)))
 
     @property
     def _positive_index(self) -> int:

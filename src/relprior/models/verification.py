@@ -19,6 +19,7 @@ from relprior.network import Layer, Network
 from relprior.proof import Verdict, prove
 from relprior.relations import Relation, require_relation
 from relprior.storage.model_file import read_model, reported_as_damage
+from relprior.tables.inputs import array_names
 
 if TYPE_CHECKING:
     from relprior.models.subjects import Asked
@@ -177,7 +178,7 @@ def _in_words(verdict: Verdict, model: Any) -> Verdict:
     names = getattr(model, "feature_names_in_", None)
     if isinstance(model, str | os.PathLike) and x is not None:
         names = read_classifier(model).columns
-    names = [f"x{i}" for i in range(count)] if names is None else names
+    names = array_names(count) if names is None else names
     return replace(
         verdict,
         row=None if x is None else dict(zip(names, map(int, x), strict=True)),

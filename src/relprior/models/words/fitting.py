@@ -15,6 +15,7 @@ from relprior.models.words.inputs import inputs_for, relation_for
 from relprior.models.words.keywords import find_keywords
 from relprior.models.words.rows import Rows, case_variants, columns_of, rows_of, rows_of_table
 from relprior.prior.methods import HELD
+from relprior.tables.inputs import array_names
 from relprior.tables.selection import besides, select
 from relprior.tables.table import Table, listed
 from relprior.training.strength import FEWEST_ROWS
@@ -114,7 +115,7 @@ def _column_names(X: Any, given: Sequence[str] | None) -> tuple[str, ...]:
             raise InputError(
                 f"X must be a frame, or rows of words of one length, but it has shape {shape}."
             )
-        names = tuple(f"x{i}" for i in range(shape[1]))
+        names = array_names(shape[1])
     distinct = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
     if not distinct or not 2 <= len(names) <= MOST_ITEMS:
         raise InputError(

@@ -71,7 +71,7 @@ def fit_ensemble(
         entropy = _entropy(task)
         if plain.loss > EXPLAINED * entropy and (groups := offered()):
             wide = Examples.of(groups, task.V, task.y, task.weights)
-            rung, trial = trainer.descend(wide)
+            rung, trial = trainer.descend(wide, entropy)
             if (found and plain.loss > CRISP * entropy) or trial.beats(plain, 2):
                 plan = _plan(rung, len(task.y), final=True)
                 return Fitted(trainer.final(wide, plan, trial, MEMBERS), trial, plan.strength)
@@ -83,7 +83,7 @@ class _Trainer(NamedTuple):
     spread: Callable[..., Iterable[Member]]
     stage: Stage
 
-    def descend(self, examples: Examples) -> tuple[int, Trial]:
+    def descend(self, examples: Examples, entropy: float) -> tuple[int, Trial]:
         """Weaken the prior for as long as that helps. The first rungs may hold everything at 0."""
         folds, trials = self.task.folds, []
         together = 1 if len(folds) > 1 else 2  # So that two cores have work.
@@ -92,9 +92,7 @@ class _Trainer(NamedTuple):
             plans = [_plan(rung, int((~folds[0]).sum())) for rung in rungs]
             trials += self.trials(examples, plans, f"Trying strength {plans[-1].strength:g}")
             losses = [trial.loss for trial in trials]
-            idle = first < 3 and all(
-                abs(loss / _entropy(self.task) - 1) < EXPLAINED for loss in losses
-            )
+            idle = first < 3 and all(abs(loss / entropy - 1) < EXPLAINED for loss in losses)
             if len(trials) > 2 and losses[-1] > min(losses[:-1]) - NEGLIGIBLE_LOSS and not idle:
                 break
         best = trials[int(np.argmin(losses))]

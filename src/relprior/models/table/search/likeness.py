@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from relprior.models.table.measures import Values
 from relprior.tables.encoder import Encoder
-from relprior.tables.kinds import Column
+from relprior.tables.kinds import QUANTITIES, Column
 
 FEW_VALUES = 16
 """A column with no more values than this may be a set of categories, whatever its kind."""
@@ -62,7 +62,7 @@ class Likeness:
     @cached_property
     def families(self) -> NDArray[np.str_]:
         """Values are compared only within a family. Categories, codes and text are one."""
-        return np.array([c.kind if c.kind in _ORDERED else "label" for c in self.columns])
+        return np.array([c.kind if c.kind in QUANTITIES else "label" for c in self.columns])
 
     @cached_property
     def equatable(self) -> Pairs:
@@ -136,12 +136,9 @@ class Likeness:
         return np.array([1 - np.minimum(s[s > 0], shares[:, s > 0]).sum(axis=1) for s in shares])
 
 
-_ORDERED = ("number", "date", "time")
-
-
 def is_ordered(column: Column) -> bool:
     """Say whether a column holds quantities. The order of ids means nothing."""
-    return column.kind in _ORDERED and not column.is_id
+    return column.kind in QUANTITIES and not column.is_id
 
 
 def _equal_rows(V: Values, W: Values) -> NDArray[np.intp]:
