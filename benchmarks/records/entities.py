@@ -18,10 +18,10 @@ from people import one_table
 
 from relprior.errors import RelpriorWarning
 from relprior.records.decisions import decide
-from relprior.records.fields import pair_fields
+from relprior.records.features.fields import pair_fields
 from relprior.records.labels import Labels
-from relprior.records.model import prepare, train
 from relprior.records.tables import Pairs, tables_of
+from relprior.records.version1.model import prepare, train
 
 SETS = ("generated", "fake-people", "febrl3", "chicago-sites", "patent-applicants")
 CONDITIONS = ((0, 0), (1, 1), (50, 0), (50, 1), (50, 3), (200, 0), (200, 1), (200, 10))

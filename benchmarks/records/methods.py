@@ -14,12 +14,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from relprior.records.candidates import Candidates
 from relprior.records.decisions import decide
 from relprior.records.labels import Labels
-from relprior.records.model import train
-from relprior.records.readout import context, inputs
 from relprior.records.tables import Pairs
+from relprior.records.version1.candidates import Candidates
+from relprior.records.version1.model import train
+from relprior.records.version1.readout import context, inputs
 
 Method = Callable[[Labels], NDArray[np.bool_] | None]
 """From labels to a decision on each of the case's pairs, or None if it needs labels."""

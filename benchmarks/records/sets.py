@@ -9,13 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
-from relprior.records.asking import pool_of
-from relprior.records.comparison import Comparer
-from relprior.records.fields import Field, pair_fields
+from relprior.records.features.fields import Field, pair_fields
 from relprior.records.labels import Labels, read_labels, read_pairs
-from relprior.records.model import prepare
 from relprior.records.tables import Pairs, Tables, pair_keys, tables_of
-from relprior.records.values import canonical
+from relprior.records.version1.asking import pool_of
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import prepare
+from relprior.records.version1.values import canonical
 
 SETS = ("fodors-zagats", "beer", "dblp-acm", "amazon-google", "abt-buy")
 POOL_SHARE = 0.8

@@ -14,7 +14,7 @@ from sets import Case
 from sklearn.metrics import precision_recall_curve
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
-from relprior.records.fields import Field
+from relprior.records.features.fields import Field
 from relprior.records.labels import Labels
 from relprior.records.tables import Pairs
 

@@ -12,6 +12,10 @@ from typing import Any
 _MOVED = {
     "classifier": "models.relational_classifier",
     "nn.matching": "nn.match_units",
+    "records.encoding": "records.version1.encoding",
+    "records.fields": "records.features.fields",
+    "records.model": "records.version1.model",
+    "records.readout": "records.version1.readout",
     "scaling": "relations.scaling",
     "teaching": "models.teaching",
     "words.classifier": "models.words.classifier",

@@ -9,7 +9,7 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.records import model
+from relprior.records.version1 import model
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEFT, RIGHT, LABELS, MEMBERS = (

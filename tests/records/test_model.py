@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from relprior.records import candidates, sampling
-from relprior.records.asking import pool_of
-from relprior.records.fields import pair_fields
+from relprior.records.features.fields import pair_fields
 from relprior.records.labels import Labels
-from relprior.records.model import best_threshold, prepare, train
 from relprior.records.tables import pair_keys, tables_of
+from relprior.records.version1 import candidates, sampling
+from relprior.records.version1.asking import pool_of
+from relprior.records.version1.model import best_threshold, prepare, train
 
 
 @pytest.fixture(scope="module")

@@ -10,15 +10,15 @@ import pytest
 
 from relprior.errors import InputError
 from relprior.records.decisions import Decisions, decide
-from relprior.records.differences import marked
-from relprior.records.fields import pair_fields
+from relprior.records.features.fields import pair_fields
 from relprior.records.labels import Labels, read_labels
-from relprior.records.model import prepare, train
 from relprior.records.review import write_review
+from relprior.records.review.differences import marked
 from relprior.records.review.doubts import doubts
 from relprior.records.review.overview import spread
 from relprior.records.review.weights import weights
 from relprior.records.tables import tables_of
+from relprior.records.version1.model import prepare, train
 from relprior.tables.frames import as_table
 from relprior.tables.reading import read_table
 

@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 import relprior as rp
-from relprior.records.kinds import Column, infer_kind
-from relprior.records.text import plain
-from relprior.records.values import canonical
+from relprior.records.features.text import plain
+from relprior.records.version1.kinds import Column, infer_kind
+from relprior.records.version1.values import canonical
 from relprior.tables.table import Origin
 
 

@@ -15,8 +15,8 @@ from relprior.cli.terminal import note, say
 
 if TYPE_CHECKING:
     from relprior.cli.pair_view import PairView
-    from relprior.records.asking import Pool, Question
-    from relprior.records.label_file import LabelFile
+    from relprior.records.labels.file import LabelFile
+    from relprior.records.version1.asking import Pool, Question
 
     _Stored = tuple[Question, bool | None]
 
@@ -40,10 +40,10 @@ def label(
 ) -> None:
     """Answer yes or no on the pairs of records that teach `link` the most."""
     from relprior.cli.pair_view import PairView
-    from relprior.records.asking import pool_of
-    from relprior.records.fields import pair_fields
-    from relprior.records.label_file import LabelFile
-    from relprior.records.model import prepare
+    from relprior.records.features.fields import pair_fields
+    from relprior.records.labels.file import LabelFile
+    from relprior.records.version1.asking import pool_of
+    from relprior.records.version1.model import prepare
     from relprior.tables.writing import check_destination
 
     columns = record_options.renamings(column, right)

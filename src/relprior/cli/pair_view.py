@@ -13,12 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from relprior.cli.terminal import printable
-from relprior.records.differences import marked
-from relprior.records.fields import Field, in_order, unused_columns
+from relprior.records.features.fields import Field, in_order, unused_columns
+from relprior.records.features.text import plain
+from relprior.records.review.differences import marked
 from relprior.records.summary import title
 from relprior.records.tables import Tables
-from relprior.records.text import plain
-from relprior.records.values import canonical
+from relprior.records.version1.values import canonical
 
 _LONGEST = 400
 _WORD = re.compile(r"(?:[^\W_]|\\|[^\x00-\x7f\s])+")

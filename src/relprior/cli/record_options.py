@@ -13,7 +13,7 @@ from relprior.errors import InputError
 from relprior.plurals import counted
 
 if TYPE_CHECKING:
-    from relprior.records.fields import Field
+    from relprior.records.features.fields import Field
     from relprior.records.tables import Pairs, Tables
 
 Left = Annotated[Path, typer.Argument(help="A table: CSV, TSV, Parquet or a workbook.")]

@@ -10,13 +10,13 @@ from scipy.special import expit
 from relprior.errors import InputError, RelpriorWarning
 from relprior.plurals import counted
 from relprior.records.chunks import Advance, unwatched
-from relprior.records.comparison import Comparer
 from relprior.records.entities.clusters import grow_clusters
 from relprior.records.entities.sprawl import warn_of_sprawl
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import is_absurd
-from relprior.records.model import Model
 from relprior.records.tables import Pairs, pair_keys
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model
 
 
 @dataclass(frozen=True, eq=False)

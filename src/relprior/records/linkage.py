@@ -8,14 +8,14 @@ from scipy.special import expit
 
 from relprior.errors import InputError
 from relprior.plurals import counted
-from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import in_conflict, is_absurd
-from relprior.records.model import Model
 from relprior.records.results import decision_columns, detailed_columns
 from relprior.records.summary import tally
 from relprior.records.tables import Tables
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model
 from relprior.tables.frames import Frame, as_frame, gathered
 from relprior.tables.table import data_columns
 from relprior.tables.writing import unused_name

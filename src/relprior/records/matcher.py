@@ -10,14 +10,14 @@ from relprior.errors import InputError
 from relprior.plurals import counted
 from relprior.records import storage
 from relprior.records.chunks import Advance
-from relprior.records.comparison import Comparer
 from relprior.records.decisions import decide, pairs_to_score
-from relprior.records.fields import pair_fields
+from relprior.records.features.fields import pair_fields
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.linkage import Linkage
-from relprior.records.model import Model, prepare, train
 from relprior.records.summary import basis, describe, describe_fields
 from relprior.records.tables import Pairs, tables_of
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model, prepare, train
 from relprior.storage.model_file import ModelFile, write_model
 from relprior.tables.frames import Frame
 

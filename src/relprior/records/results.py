@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
-from relprior.records.fields import in_order
-from relprior.records.model import Model
+from relprior.records.features.fields import in_order
 from relprior.records.tables import Tables
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model
 from relprior.tables.frames import gathered
 from relprior.tables.table import data_columns
 from relprior.tables.writing import unused_name

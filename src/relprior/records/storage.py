@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.checks import real_number, whole_number
-from relprior.records.encoding import HASHES, Lookup, layout
-from relprior.records.fields import MAX_FIELDS, Field
-from relprior.records.model import Model
-from relprior.records.readout import CONTEXT, PER_BLOCK, Readout
+from relprior.records.features.fields import MAX_FIELDS, Field
+from relprior.records.version1.encoding import HASHES, Lookup, layout
+from relprior.records.version1.model import Model
+from relprior.records.version1.readout import CONTEXT, PER_BLOCK, Readout
 from relprior.storage.model_file import MATCHER_KIND, ModelFile
 
 _LARGEST_WEIGHT = 1e6  # Far beyond what training gives, and far from overflow.

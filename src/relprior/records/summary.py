@@ -6,9 +6,9 @@ import numpy as np
 
 from relprior.plurals import counted
 from relprior.records.decisions import Decisions
-from relprior.records.fields import Field, unused_columns
-from relprior.records.model import Model
+from relprior.records.features.fields import Field, unused_columns
 from relprior.records.tables import Tables
+from relprior.records.version1.model import Model
 from relprior.tables.table import listed
 
 

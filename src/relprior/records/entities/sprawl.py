@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
-from relprior.records.comparison import Comparer
 from relprior.records.tables import Pairs
+from relprior.records.version1.comparison import Comparer
 from relprior.tables.table import quoted
 
 LARGE = 20

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relprior.records.fields import Field
+from relprior.records.features.fields import Field
 from relprior.records.tables import Tables
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from relprior.records.decisions import Decisions
-from relprior.records.fields import in_order
-from relprior.records.model import Model
+from relprior.records.features.fields import in_order
 from relprior.records.review.cells import id_of, room, values_of
 from relprior.records.summary import title
 from relprior.records.tables import Tables
+from relprior.records.version1.model import Model
 
 SHOWN, MEMBERS = 12, 8
 LARGE = 10

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
-from relprior.records.differences import Piece, marked
-from relprior.records.fields import in_order
-from relprior.records.model import Model
+from relprior.records.features.fields import in_order
 from relprior.records.review.cells import id_of, room, values_of
+from relprior.records.review.differences import Piece, marked
 from relprior.records.summary import title
 from relprior.records.tables import Pairs
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model
 
 SURE = 0.9
 """A decision is doubtful if the model gives it less than this probability."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from relprior.records.decisions import Decisions
-from relprior.records.fields import unused_columns
-from relprior.records.model import Model
+from relprior.records.features.fields import unused_columns
 from relprior.records.tables import Tables
+from relprior.records.version1.model import Model
 
 BINS = 20
 

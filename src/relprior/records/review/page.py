@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from relprior.plurals import counted
-from relprior.records.comparison import Comparer
 from relprior.records.decisions import Decisions
-from relprior.records.model import Model
 from relprior.records.review.clusters import clusters
 from relprior.records.review.doubts import SURE, doubts
 from relprior.records.review.overview import coverage, spread
 from relprior.records.review.weights import weights
 from relprior.records.summary import basis
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.model import Model
 from relprior.storage.pages import templates_in, write_page
 
 

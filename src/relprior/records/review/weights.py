@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relprior.records.comparison import Comparer, Comparison
-from relprior.records.model import Model
 from relprior.records.summary import title
+from relprior.records.version1.comparison import Comparer, Comparison
+from relprior.records.version1.model import Model
 
 _SAMPLE = 2000
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from relprior.records.text import folded, plain
+from relprior.records.features.text import folded, plain
 from relprior.tables.dates import Order, date_parts
 
 _TIME = re.compile(r"[t\s,]+\d{1,2}:\d\d.*")

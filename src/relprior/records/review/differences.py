@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from relprior.records.text import LONGEST, plain
+from relprior.records.features.text import LONGEST, plain
 
 _FEW_WORDS = 12
 """Among more unshared words than this, two that look alike are chance and not a typing mistake."""

@@ -9,9 +9,9 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 from relprior.records.chunks import Advance, in_chunks, part_of, unwatched
-from relprior.records.copies import with_copies
-from relprior.records.encoding import HASHES, Encoded, without_empty_columns
 from relprior.records.tables import Pairs, pair_keys
+from relprior.records.version1.copies import with_copies
+from relprior.records.version1.encoding import HASHES, Encoded, without_empty_columns
 
 NEIGHBOURS = 8
 SHORTLIST = 16

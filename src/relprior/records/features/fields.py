@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from relprior.errors import InputError
-from relprior.records.kinds import Column, Kind, infer_kind
 from relprior.records.tables import Side, Tables
+from relprior.records.version1.kinds import Column, Kind, infer_kind
 from relprior.tables.table import Table, data_columns, listed, squeezed
 
 MAX_FIELDS = 100

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.records.encoding import Encoded
 from relprior.records.tables import Pairs, pair_keys
+from relprior.records.version1.encoding import Encoded
 
 MOST_PARTNERS = 32
 """Among more copies than this, each is paired with only some, which still joins them all."""

@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from relprior.errors import RelpriorWarning
-from relprior.records.candidates import search
 from relprior.records.chunks import Advance, in_chunks, unwatched
-from relprior.records.comparison import Comparer
-from relprior.records.encoding import Lookup, encode
-from relprior.records.fields import Field
+from relprior.records.features.fields import Field
 from relprior.records.labels import Labels
-from relprior.records.prior import estimate_prior
-from relprior.records.readout import Readout
-from relprior.records.sampling import sample_of
 from relprior.records.tables import Pairs, Tables, pair_keys
-from relprior.records.trust import fit_warily
+from relprior.records.version1.candidates import search
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.encoding import Lookup, encode
+from relprior.records.version1.prior import estimate_prior
+from relprior.records.version1.readout import Readout
+from relprior.records.version1.sampling import sample_of
+from relprior.records.version1.trust import fit_warily
 
 LOWEST_THRESHOLD = 0.3
 """Where nothing matches, the expected F1 would otherwise be chased among hopeless pairs."""

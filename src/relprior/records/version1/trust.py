@@ -9,10 +9,10 @@ finds absurd is learned from only if the other labels bear it out.
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.records.comparison import Comparer
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import is_absurd
-from relprior.records.readout import Readout, ReadoutPrior, fit_readout, inputs
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.readout import Readout, ReadoutPrior, fit_readout, inputs
 
 FEW = 20
 """With n labels the prior is 1 + (FEW / n)² times as precise. Chosen on generated people."""

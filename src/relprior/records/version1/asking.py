@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from relprior.records.comparison import Comparer
 from relprior.records.labels import Labels
-from relprior.records.prior import estimate_prior
-from relprior.records.readout import ReadoutPrior, fit_readout, inputs
-from relprior.records.sampling import sample_of
 from relprior.records.tables import Pairs, pair_keys
+from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.prior import estimate_prior
+from relprior.records.version1.readout import ReadoutPrior, fit_readout, inputs
+from relprior.records.version1.sampling import sample_of
 
 _CONSIDERED = 500
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.records.comparison import Comparer, Comparison
 from relprior.records.tables import Pairs
+from relprior.records.version1.comparison import Comparer, Comparison
 
 _MOST_BLOCKS = 1_500_000
 """Pairs times blocks."""

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-from relprior.records.comparison import Comparer, Comparison
-from relprior.records.encoding import Encoded, Lookup
 from relprior.records.labels import Labels
+from relprior.records.version1.comparison import Comparer, Comparison
+from relprior.records.version1.encoding import Encoded, Lookup
 
 PER_BLOCK = 4
 """α and β, for the shorter record in the longer and for the reverse."""

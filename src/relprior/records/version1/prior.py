@@ -13,9 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from relprior.records.comparison import Comparer, Comparison
-from relprior.records.readout import CONTEXT, OWN_CONTEXT, PER_BLOCK, ReadoutPrior, context, inputs
-from relprior.records.sampling import Sample
+from relprior.records.version1.comparison import Comparer, Comparison
+from relprior.records.version1.readout import (
+    CONTEXT,
+    OWN_CONTEXT,
+    PER_BLOCK,
+    ReadoutPrior,
+    context,
+    inputs,
+)
+from relprior.records.version1.sampling import Sample
 
 ROUNDS = 3
 FIRST_SLOPE, FIRST_MIDPOINT, FIRST_LEAD = 25.0, 0.9, 1.2

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from relprior.records.candidates import Candidates
-from relprior.records.encoding import Encoded
 from relprior.records.tables import Pairs
+from relprior.records.version1.candidates import Candidates
+from relprior.records.version1.encoding import Encoded
 
 SAYS_LITTLE = 0.1
 """A value whose words weigh this much, where a unique one weighs 1, gives half the evidence."""

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
-from relprior.records.fields import Field
-from relprior.records.kinds import GAPS
+from relprior.records.features.fields import Field
 from relprior.records.tables import Tables
-from relprior.records.values import canonical
-from relprior.records.views import JOINED_VIEWS, VIEWS, VIEWS_OF
+from relprior.records.version1.kinds import GAPS
+from relprior.records.version1.values import canonical
+from relprior.records.version1.views import JOINED_VIEWS, VIEWS, VIEWS_OF
 
 HASHES = 2**22
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from relprior.records.dates import serial_date, spelled_date
-from relprior.records.text import plain
+from relprior.records.features.text import plain
+from relprior.records.version1.dates import serial_date, spelled_date
 from relprior.tables import numbers
 from relprior.tables.table import Origin
 
