@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from relprior.errors import InputError
+from relprior.records.features.kinds import Column, Kind, infer_kind
 from relprior.records.tables import Side, Tables
-from relprior.records.version1.kinds import Column, Kind, infer_kind
+from relprior.records.version1 import kinds as version1
 from relprior.tables.table import Table, data_columns, listed, squeezed
 
 MAX_FIELDS = 100
@@ -52,6 +53,16 @@ class Field:
         return found
 
 
+def find_fields(
+    tables: Tables, renamings: Renamings, ignore: Sequence[str], kinds: Mapping[str, Kind]
+) -> tuple[Field, ...]:
+    """Pair columns as `renamings` says and the others by name. Infer the kinds not in `kinds`."""
+    return tuple(
+        Field(field.left, field.right, kinds.get(field.name) or infer_kind(field.columns(tables)))
+        for field in pair_fields(tables, renamings, ignore)
+    )
+
+
 def pair_fields(tables: Tables, renamings: Renamings, ignore: Sequence[str]) -> tuple[Field, ...]:
     """Pair columns as `renamings` says and the others by name, and infer each field's kind."""
     left, right = tables.left.table, tables.right.table
@@ -68,7 +79,8 @@ def pair_fields(tables: Tables, renamings: Renamings, ignore: Sequence[str]) -> 
     # In an order that neither the order of the columns nor that of the tables can change.
     paired.sort(key=lambda sides: sorted([squeezed(name) for name in names] for names in sides))
     return tuple(
-        Field(*sides, infer_kind(Field(*sides, "text").columns(tables))) for sides in paired
+        Field(*sides, version1.infer_kind(Field(*sides, "text").columns(tables)))
+        for sides in paired
     )
 
 

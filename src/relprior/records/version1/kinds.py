@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
 
 import polars as pl
 
+from relprior.records.features.kinds import Column, Kind
 from relprior.records.features.text import plain
 from relprior.records.version1.dates import serial_date, spelled_date
 from relprior.tables import numbers
-from relprior.tables.table import Origin
-
-Kind = Literal["text", "code", "number", "date"]
 
 GAPS = ("na", "null", "none", "nan", "unknown")
 """Words that stand for no value, unless they are somebody's name."""
@@ -20,14 +17,6 @@ _SAMPLE = 500
 _MOST = 0.8
 _CODE_NAME = re.compile(r"phone|mobile|zip|postal|code|(?<![a-z])(fax|tel|plz|isbn|sku|ssn|id)\b")
 _CODE = re.compile(r"(?:(?:[^ ]*\d[^ ]*|[^ ]{1,3})(?: |$))+")
-
-
-class Column(NamedTuple):
-    """A field's cells in one table."""
-
-    name: str
-    cells: pl.Series
-    origin: Origin
 
 
 def infer_kind(columns: Sequence[Column]) -> Kind:

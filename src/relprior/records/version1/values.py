@@ -8,9 +8,10 @@ from itertools import product
 import polars as pl
 
 from relprior.errors import RelpriorWarning
+from relprior.records.features.kinds import Column, Kind
 from relprior.records.features.text import plain
 from relprior.records.version1.dates import serial_date, spelled_date, time_of_day
-from relprior.records.version1.kinds import GAPS, Column, Kind, parsed_numbers
+from relprior.records.version1.kinds import GAPS, parsed_numbers
 from relprior.tables import numbers
 from relprior.tables.dates import Order
 from relprior.tables.table import quoted

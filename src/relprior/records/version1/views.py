@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 
-from relprior.records.version1.kinds import Kind
+from relprior.records.features.kinds import Kind
 
 _DIGITS = re.compile(r"\d+")
 _ZERO_FRACTION = re.compile(r"(?<=\d)-0+\b")
