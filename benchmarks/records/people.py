@@ -6,13 +6,13 @@ from random import Random
 import polars as pl
 
 COLUMNS = ("id", "first_name", "last_name", "born", "street", "city", "postcode", "phone")
-_SYLLABLES = [
+SYLLABLES = [
     onset + vowel + coda
     for onset in ("b", "br", "ch", "d", "f", "g", "h", "j", "k", "l", "m", "n", "p", "r", "s", "t")
     for vowel in "aeiou"
     for coda in ("", "l", "n", "r", "s")
 ]
-_STREETS = {"Street": "St", "Road": "Rd", "Avenue": "Ave", "Lane": "Ln"}
+STREETS = {"Street": "St", "Road": "Rd", "Avenue": "Ave", "Lane": "Ln"}
 
 Person = list[str]
 
@@ -21,7 +21,7 @@ def population(count: int, rng: Random) -> list[Person]:
     """Return people whose names are as unevenly common as real ones. A fifth share a home."""
 
     def drawn(distinct: int, syllables: int) -> list[str]:
-        names = ["".join(rng.choices(_SYLLABLES, k=syllables)).title() for _ in range(distinct)]
+        names = ["".join(rng.choices(SYLLABLES, k=syllables)).title() for _ in range(distinct)]
         return rng.choices(names, [1 / (rank + 10) for rank in range(distinct)], k=count)
 
     people: list[Person] = []
@@ -29,7 +29,7 @@ def population(count: int, rng: Random) -> list[Person]:
         drawn(3000, 2), drawn(30_000, 3), drawn(5000, 2), drawn(500, 3), strict=True
     ):
         born = str(date(1940, 1, 1) + timedelta(rng.randrange(24_000)))
-        address = f"{rng.randint(1, 200)} {street} {rng.choice(list(_STREETS))}"
+        address = f"{rng.randint(1, 200)} {street} {rng.choice(list(STREETS))}"
         home = [last, address, city, f"{Random(city).randrange(1000):03}{rng.randrange(100):02}"]
         if people and rng.random() < 0.2:
             relative = rng.choice(people)
@@ -43,18 +43,19 @@ def miscopied(person: Person, rng: Random) -> Person:
     first, last, born, street, city, postcode, phone = person
     if rng.random() < 0.3:
         *start, kind = street.split()
-        street = " ".join([*start, _STREETS[kind]])
+        street = " ".join([*start, STREETS[kind]])
     if rng.random() < 0.1:
-        street, postcode = f"{rng.randint(1, 200)} {rng.choice(_SYLLABLES).title()} Road", ""
+        street, postcode = f"{rng.randint(1, 200)} {rng.choice(SYLLABLES).title()} Road", ""
     if rng.random() < 0.2:
         phone = f"0{rng.randrange(10**9):09}"
-    cells = [_mistyped(cell, rng) for cell in (first, last, street, city, postcode, phone)]
+    cells = [mistyped(cell, rng) for cell in (first, last, street, city, postcode, phone)]
     cells.insert(2, born)
     return ["" if rng.random() < 0.08 else cell for cell in cells]
 
 
-def _mistyped(cell: str, rng: Random) -> str:
-    if len(cell) < 3 or rng.random() > 0.15:
+def mistyped(cell: str, rng: Random, rate: float = 0.15) -> str:
+    """Return a cell that, at this rate, has one character dropped, moved or replaced."""
+    if len(cell) < 3 or rng.random() > rate:
         return cell
     i = rng.randrange(len(cell) - 1)
     slips = [cell[i + 1], cell[i + 1] + cell[i], rng.choice(cell) + cell[i + 1]]
