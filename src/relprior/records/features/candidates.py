@@ -1,0 +1,94 @@
+"""Candidates: each record's nearest neighbours, found without comparing all pairs."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.records.chunks import Advance, in_chunks, part_of, unwatched
+from relprior.records.features.copies import Copies, copies_in
+from relprior.records.features.encoding import Encoded
+from relprior.records.features.neighbours import index_of, neighbours
+from relprior.records.tables import Pairs
+
+BUDGET = 6000
+"""A record is looked up by its rarest features, until they have led to this many records.
+
+So the time grows with the number of records, and not with its square.
+"""
+NEAREST_COPIES = 32
+"""A record is paired with this many of its own copies, and of its nearest neighbour's."""
+OTHER_COPIES = 2
+"""And with this many copies of any other neighbour: the fewest that keep copies connected."""
+
+_QUERIES_AT_ONCE = 4000
+
+
+class Candidates(NamedTuple):
+    """The pairs that are worth comparing, each once, sorted, with the lower record first."""
+
+    pairs: Pairs
+    similarity: NDArray[np.float32]
+    """The cosine of the search vectors, from just over 0 to nearly 1."""
+
+
+def search(
+    encoded: Encoded,
+    advance: Advance = unwatched,
+    *,
+    queries: NDArray[np.intp] | None = None,
+    between: Sequence[tuple[int, int]] | None = None,
+) -> Candidates:
+    """Return the union of each record's nearest neighbours.
+
+    `between` names the pairs of sides to search, where (k, k) is side k within itself. By default
+    that is any two different sides, or the only one. With `queries`, only those records look for
+    neighbours, and each finds what it would in a search by all.
+    """
+    sides = [copies_in(side, encoded) for side in encoded.tables.sides]
+    if between is None:
+        between = list(combinations(range(len(sides)), 2)) or [(0, 0)]
+    asking = np.full(len(encoded.tables), queries is None)
+    asking[[] if queries is None else queries] = True
+    directions = sorted({pair for one, other in between for pair in [(one, other), (other, one)]})
+    keys, similarity = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+    for turn, (source, target) in enumerate(directions):
+        step = part_of(advance, turn, len(directions))
+        found = _found(encoded, sides[source], asking, sides[target], step)
+        keys.append(found["keys"])
+        similarity.append(found["similarity"])
+    unique, first = np.unique(np.concatenate(keys), return_index=True)
+    return Candidates(np.column_stack(np.divmod(unique, 2**32)), np.concatenate(similarity)[first])
+
+
+def _found(
+    encoded: Encoded, source: Copies, asking: NDArray[np.bool], target: Copies, advance: Advance
+) -> NDArray[np.void]:
+    """Return the `keys` and `similarity` of the pairs that the records of one side ask for."""
+    vectors, within = encoded.vectors, source is target
+    look_up = partial(neighbours, vectors, index_of(vectors, target.contents), BUDGET, within)
+
+    def paired(places: NDArray[np.intp]) -> NDArray[np.void]:
+        records = source.records[places]
+        own = encoded.content[records]
+        queries, query = np.unique(own, return_inverse=True)
+        found = look_up(queries)[query]
+        contents, scores = found["members"], found["scores"]
+        most = np.full(scores.shape, OTHER_COPIES)
+        most[:, 0] = NEAREST_COPIES
+        if within:
+            contents = np.column_stack([contents, own])
+            scores = np.column_stack([scores, vectors.squares[own]])
+            most = np.column_stack([most, most[:, 0]])
+        row, turns = np.nonzero(scores)[0], places - source.starts[own]
+        pairs, counts = target.pairs(
+            records[row], turns[row], contents[scores > 0], most[scores > 0]
+        )
+        low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
+        columns = [low << 32 | high, scores[scores > 0].repeat(counts)]
+        return np.rec.fromarrays(columns, names=["keys", "similarity"])[low != high]
+
+    return in_chunks(paired, np.flatnonzero(asking[source.records]), _QUERIES_AT_ONCE, advance)

@@ -1,0 +1,217 @@
+"""The nearest neighbours of some records in an inverted index, at a bounded cost for each.
+
+A query reads the postings of its rarest features until its budget is spent. The records that score
+best there are compared with it in full.
+
+Among thousands of records that are nearly alike, those with the same slip of the pen are each
+other's nearest, and would form an island. So a query also draws a few records from the postings of
+its commoner features, and keeps as bridges those that are much like it. A random graph with two
+edges from each node is almost surely connected.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.records.features.vectors import Rows, Vectors
+from relprior.training.engine.compilation import cached, inlined
+
+NEIGHBOURS = 8
+SHORTLIST = 24
+DRAWS = 8
+BRIDGES = 2
+ALIKE = 0.5
+"""The share of their features, however common, that the ends of a bridge have in common."""
+
+_GOLDEN, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+
+
+class Index(NamedTuple):
+    """Some rows of the search vectors, turned into a row of postings for each feature."""
+
+    members: NDArray[np.int32]
+    """The contents, ascending. A posting's column is a place among them."""
+    postings: Rows
+
+
+class _Best(NamedTuple):
+    """The members that score highest so far, in descending order. A free place scores 0."""
+
+    members: NDArray[np.int32]
+    scores: NDArray[np.float32]
+
+
+class _Room(NamedTuple):
+    """Room to work in."""
+
+    query: NDArray[np.float32]  # (features,): the query's vector, dense
+    rough: NDArray[np.float32]  # (members,): the part of the cosine that the postings have shown
+    met: NDArray[np.int32]  # the members that the postings have shown
+    shortlist: _Best
+
+
+def index_of(vectors: Vectors, members: NDArray[np.int32]) -> Index:
+    """Return the index of some contents, which ascend."""
+    starts = np.zeros(vectors.features + 2, np.int64)
+    size = np.diff(vectors.rows.starts)[members].sum()
+    postings = Rows(starts, np.empty(size, np.int32), np.empty(size, np.float32))
+    _transpose(vectors.rows, members, postings)
+    return Index(members, postings._replace(starts=starts[:-1]))
+
+
+def neighbours(
+    vectors: Vectors, index: Index, budget: int, within: bool, queries: NDArray[np.int32]
+) -> NDArray[np.void]:
+    """Return for each query the `members` and `scores` of its neighbours, and then of its bridges.
+
+    The scores are cosines, and 0 in a place that is left free. With `within`, the queries are
+    members themselves, and none finds itself. A query's result does not depend on the others.
+    """
+    shape = len(queries), NEIGHBOURS + BRIDGES
+    members, scores = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    room = _Room(
+        np.zeros(vectors.features, np.float32),
+        np.zeros(len(index.members), np.float32),
+        np.empty(len(index.members) + 1, np.int32),
+        _Best(np.zeros(SHORTLIST, np.int32), np.zeros(SHORTLIST, np.float32)),
+    )
+    places = np.searchsorted(index.members, queries)
+    _look_up(vectors.rows, index, budget, within, queries, places, room, members, scores)
+    return np.rec.fromarrays([members, scores], names=["members", "scores"])
+
+
+@cached
+def _transpose(rows: Rows, members: NDArray, postings: Rows) -> None:
+    starts = postings.starts
+    for content in members:
+        for entry in range(rows.starts[content], rows.starts[content + 1]):
+            starts[rows.columns[entry] + 2] += 1
+    for feature in range(2, len(starts)):
+        starts[feature] += starts[feature - 1]
+    for member, content in enumerate(members):
+        for entry in range(rows.starts[content], rows.starts[content + 1]):
+            posting = starts[rows.columns[entry] + 1]
+            starts[rows.columns[entry] + 1] += 1
+            postings.columns[posting], postings.weights[posting] = member, rows.weights[entry]
+
+
+@cached
+def _look_up(
+    rows: Rows,
+    index: Index,
+    budget: int,
+    within: bool,
+    queries: NDArray,
+    places: NDArray,
+    room: _Room,
+    members: NDArray,
+    scores: NDArray,
+) -> None:
+    for number, query in enumerate(queries):
+        first, end = rows.starts[query], rows.starts[query + 1]
+        found, itself = _Best(members[number], scores[number]), query if within else -1
+        for entry in range(first, end):
+            room.query[rows.columns[entry]] = rows.weights[entry]
+        _shortlist(room, _read(rows, first, end, index.postings, budget, places[number], room))
+        for place in range(SHORTLIST):
+            other = index.members[room.shortlist.members[place]]
+            if room.shortlist.scores[place] > 0 and other != itself:
+                _enter(found, NEIGHBOURS, other, _overlap(rows, other, room.query)[0])
+        _bridge(rows, query, itself, index, room.query, found)
+        for entry in range(first, end):
+            room.query[rows.columns[entry]] = 0
+
+
+@inlined
+def _read(
+    rows: Rows, first: int, end: int, postings: Rows, budget: int, place: int, room: _Room
+) -> int:
+    """Add up the rough scores, and return how many members have one."""
+    met = np.uint64(0)
+    for entry in range(first, end):
+        feature, weight = rows.columns[entry], rows.weights[entry]
+        low, high = postings.starts[feature], postings.starts[feature + 1]
+        if high - low > max(budget, NEIGHBOURS):
+            if budget <= 0:
+                continue
+            low = _window(postings.columns, low, high, place, budget)
+            high = low + budget
+        budget -= high - low
+        for posting in range(np.uint64(low), np.uint64(high)):  # Unsigned, so that none wraps.
+            member = np.uint32(postings.columns[posting])
+            room.met[met] = member
+            met += np.uint64(room.rough[member] == 0)
+            room.rough[member] += weight * postings.weights[posting]
+    return np.int64(met)
+
+
+@inlined
+def _window(members: NDArray, low: int, high: int, place: int, size: int) -> int:
+    """Return where the `size` postings begin that are nearest to the query in sorted order."""
+    high -= size
+    while low < high:
+        middle = (low + high) // 2
+        if members[middle + size // 2] < place:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def _shortlist(room: _Room, met: int) -> None:
+    for place in range(SHORTLIST):
+        room.shortlist.scores[place] = 0
+    for place in range(met):
+        member = np.uint32(room.met[place])
+        _enter(room.shortlist, SHORTLIST, member, room.rough[member])
+        room.rough[member] = 0
+
+
+@inlined
+def _enter(best: _Best, size: int, member: int, score: float) -> None:
+    """Put a member in its place among the best, if it has one. Of equals the earlier stays."""
+    place = size - 1
+    if score > best.scores[place]:
+        while place > 0 and score > best.scores[place - 1]:
+            best.members[place], best.scores[place] = (
+                best.members[place - 1],
+                best.scores[place - 1],
+            )
+            place -= 1
+        best.members[place], best.scores[place] = member, score
+
+
+@inlined
+def _overlap(rows: Rows, other: int, query: NDArray) -> tuple[np.float32, int]:
+    """Return a record's cosine with the query, and how many features the two share."""
+    cosine, shared = np.float32(0), 0
+    for entry in range(np.uint64(rows.starts[other]), np.uint64(rows.starts[other + 1])):
+        weight = query[np.uint32(rows.columns[entry])]
+        cosine += weight * rows.weights[entry]
+        shared += weight > 0
+    return cosine, shared
+
+
+@inlined
+def _bridge(
+    rows: Rows, query: int, itself: int, index: Index, dense: NDArray, found: _Best
+) -> None:
+    """Draw from features that are spread evenly from the query's rarest to its commonest."""
+    first, size = rows.starts[query], rows.starts[query + 1] - rows.starts[query]
+    free, state = NEIGHBOURS, np.uint64(query)
+    for draw in range(DRAWS if size else 0):
+        feature = rows.columns[first + (2 * draw + 1) * size // (2 * DRAWS)]
+        low, high = index.postings.starts[feature], index.postings.starts[feature + 1]
+        if high - low <= NEIGHBOURS or free == NEIGHBOURS + BRIDGES:
+            continue
+        state = ((state ^ (state >> _HALF)) + _GOLDEN) * _GOLDEN
+        other = index.members[index.postings.columns[low + np.int64(state >> _HALF) % (high - low)]]
+        is_new = other != itself
+        for place in range(free):
+            is_new &= found.members[place] != other or found.scores[place] == 0
+        cosine, shared = _overlap(rows, other, dense)
+        if is_new and 2 * shared >= ALIKE * (size + rows.starts[other + 1] - rows.starts[other]):
+            found.members[free], found.scores[free] = other, cosine
+            free += 1
