@@ -5,7 +5,7 @@ every table has an `id`, which is never to be compared.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -82,6 +82,21 @@ def _read_case(folder: Path) -> Case:
     known = pl.concat([files[split] for split in ("train", "valid") if split in files])
     train = known.join(files["test"], ["left_id", "right_id"], "anti", maintain_order="left")
     return Case(name, family, tables, train=train, test=files["test"])
+
+
+def shuffled(case: Case, seed: int = 0) -> Case:
+    """Return whole tables in a random order, with new ids. A set of pairs is returned as it is.
+
+    In transactions, row i matches row i, so breaking ties by row or by id would favour the truth.
+    """
+    if case.entities is None:
+        return case
+    rng = np.random.default_rng(seed)
+    orders = [rng.permutation(len(table)) for table in case.tables]
+    sides = zip(case.tables, np.split(case.entities, [len(orders[0])]), orders, strict=False)
+    tables, entities = zip(*((table[order], of[order]) for table, of, order in sides), strict=True)
+    renumbered = tuple(table.with_columns(id=pl.row_index().cast(pl.String)) for table in tables)
+    return replace(case, tables=renumbered, entities=np.concatenate(entities))
 
 
 def generated(seed: int = 0) -> list[Case]:
