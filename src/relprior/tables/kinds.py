@@ -74,7 +74,7 @@ def as_quantity(cells: Cells) -> Reading | None:
 
 def quantity_column(name: str, reading: Reading) -> Column:
     """Describe a column of numbers, dates or times."""
-    counter = reading.kind == "number" and _counts_rows(reading.values)
+    counter = reading.kind == "number" and counts_rows(reading.values)
     return Column(name, reading.kind, _named_as_id(name) or counter)
 
 
@@ -156,7 +156,8 @@ def _named_as_id(name: str) -> bool:
     return is_id(name) or bool(UNNAMED.fullmatch(folded(name)))
 
 
-def _counts_rows(values: Floats) -> bool:
+def counts_rows(values: Floats) -> bool:
+    """Say whether a column goes 0, 1, 2 or 1, 2, 3 to its end."""
     # In fewer rows, a real quantity may well go 1, 2, 3.
     if len(values) < 10 or values[0] not in (0, 1) or values[-1] != values[0] + len(values) - 1:
         return False

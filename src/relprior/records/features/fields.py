@@ -1,12 +1,15 @@
 """Fields: which columns of the two tables are compared with each other."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from relprior.errors import InputError
-from relprior.records.features.kinds import Column, Kind, infer_kind
+from relprior.records.features.columns import Column
+from relprior.records.features.kinds import Kind, checked_kinds, infer_kind, require_kind, sample
+from relprior.records.features.places import are_places, axis_of
+from relprior.records.features.row_ids import only_names_rows
 from relprior.records.tables import Side, Tables
 from relprior.records.version1 import kinds as version1
 from relprior.tables.table import Table, data_columns, listed, squeezed
@@ -34,9 +37,9 @@ class Field:
 
     def positions(self, tables: Tables) -> list[list[int]]:
         """Return the field's columns in each table. The tables may have changed places."""
-        orders = [(self.left, self.right), (self.right, self.left)]
         found = []
-        for side, order in zip(tables.sides, orders, strict=False):
+        for side in tables.sides:
+            order = (self.left, self.right) if side is tables.left else (self.right, self.left)
             names = next((each for each in order if all(map(side.table.matches, each))), order[0])
             found.append([side.table.find(name) for name in names])
         return found
@@ -54,34 +57,35 @@ class Field:
 
 
 def find_fields(
-    tables: Tables, renamings: Renamings, ignore: Sequence[str], kinds: Mapping[str, Kind]
+    tables: Tables, renamings: Renamings, ignore: Sequence[str], kinds: Mapping[str, str] | None
 ) -> tuple[Field, ...]:
-    """Pair columns as `renamings` says and the others by name. Infer the kinds not in `kinds`."""
-    return tuple(
-        Field(field.left, field.right, kinds.get(field.name) or infer_kind(field.columns(tables)))
-        for field in pair_fields(tables, renamings, ignore)
-    )
+    """Pair columns as `renamings` says and the others by name. Infer the kinds not in `kinds`.
+
+    A column that only names the rows is left out, unless `renamings` or `kinds` names it.
+    """
+    renamed, namesakes = _paired(tables, renamings, ignore)
+    _require_some(tables, len(renamed + namesakes))
+    given = _given_kinds(tables, renamed + namesakes, checked_kinds(kinds))
+    paired = renamed + [
+        f for f in namesakes if f in given or not only_names_rows(f.columns(tables))
+    ]
+    _require_some(tables, len(paired))
+    fields = []
+    for halves in _halves_of_places(tables, paired, given):
+        paired = [field for field in paired if field not in halves]
+        fields.append(_place(halves))
+    fields += [replace(f, kind=given.get(f) or infer_kind(f.columns(tables))) for f in paired]
+    for field in paired:
+        if field in given:
+            require_kind(given[field], field.columns(tables))
+    return _sorted(fields)
 
 
 def pair_fields(tables: Tables, renamings: Renamings, ignore: Sequence[str]) -> tuple[Field, ...]:
     """Pair columns as `renamings` says and the others by name, and infer each field's kind."""
-    left, right = tables.left.table, tables.right.table
-    for name in ignore:
-        if not right.matches(name):
-            left.find(name)
-    paired = _renamed(left, right, renamings)
-    free_left = _free(tables.left, [*ignore, *(name for names, _ in paired for name in names)])
-    free_right = _free(tables.right, [*ignore, *(name for _, names in paired for name in names)])
-    paired += [
-        ((name,), (free_right[key],)) for key, name in free_left.items() if key in free_right
-    ]
-    _require_some(tables, len(paired))
-    # In an order that neither the order of the columns nor that of the tables can change.
-    paired.sort(key=lambda sides: sorted([squeezed(name) for name in names] for names in sides))
-    return tuple(
-        Field(*sides, version1.infer_kind(Field(*sides, "text").columns(tables)))
-        for sides in paired
-    )
+    renamed, namesakes = _paired(tables, renamings, ignore)
+    _require_some(tables, len(paired := renamed + namesakes))
+    return _sorted([replace(f, kind=version1.infer_kind(f.columns(tables))) for f in paired])
 
 
 def in_order(fields: Sequence[Field], tables: Tables) -> list[int]:
@@ -92,6 +96,84 @@ def in_order(fields: Sequence[Field], tables: Tables) -> list[int]:
 def unused_columns(side: Side, fields: Sequence[Field]) -> list[str]:
     """Return the columns with content that are neither the id nor in a field."""
     return list(_free(side, [name for f in fields for name in f.left + f.right]).values())
+
+
+def _paired(
+    tables: Tables, renamings: Renamings, ignore: Sequence[str]
+) -> tuple[list[Field], list[Field]]:
+    """Return the fields that `renamings` makes, and those of columns of one name, all as text."""
+    left, right = tables.left.table, tables.right.table
+    for name in ignore:
+        if not any(side.table.matches(name) for side in tables.sides):
+            left.find(name)
+    renamed = [Field(*sides, "text") for sides in _renamed(left, right, renamings)]
+    free_left = _free(tables.left, [*ignore, *(name for f in renamed for name in f.left)])
+    free_right = _free(tables.right, [*ignore, *(name for f in renamed for name in f.right)])
+    both = [key for key in free_left if key in free_right]
+    return renamed, [Field((free_left[key],), (free_right[key],), "text") for key in both]
+
+
+def _sorted(fields: Sequence[Field]) -> tuple[Field, ...]:
+    """Return an order that neither the order of the columns nor that of the tables can change."""
+    return tuple(
+        sorted(fields, key=lambda f: sorted([*map(squeezed, names)] for names in (f.left, f.right)))
+    )
+
+
+def _given_kinds(
+    tables: Tables, fields: Sequence[Field], kinds: Mapping[str, Kind]
+) -> dict[Field, Kind]:
+    """Return the kinds by field. A column of either table names its field."""
+    given: dict[Field, Kind] = {}
+    for name, kind in kinds.items():
+        names = {side.table.names[i] for side in tables.sides for i in side.table.matches(name)}
+        named = [field for field in fields if names & {*field.left, *field.right}]
+        if not named:
+            raise InputError(
+                f"{name!r} is given the kind {kind}, but no such column is compared. "
+                f"Name one of {listed(each for field in fields for each in field.left)}."
+            )
+        for field in named:
+            if given.setdefault(field, kind) != kind:
+                raise InputError(
+                    f"{field.name!r} is given two kinds, {given[field]} and {kind}. Keep one."
+                )
+    return given
+
+
+def _halves_of_places(
+    tables: Tables, fields: Sequence[Field], given: Mapping[Field, Kind]
+) -> list[list[Field]]:
+    """Return the fields that make a place between them, or alone if their columns are joined."""
+    by_name: dict[str, list[Field]] = {}
+    for field in fields:
+        axes = [axis for name in sorted(field.left + field.right) if (axis := axis_of(name))]
+        if axes and given.get(field, "place") == "place":
+            by_name.setdefault(axes[0][1], []).append(field)
+    found = [halves for halves in by_name.values() if _are_a_place(tables, halves)]
+    # Two columns that are said to be a place, such as y and x.
+    rest = [f for f in fields if given.get(f) == "place" and not any(f in each for each in found)]
+    return [*found, rest] if len(rest) == 2 and _are_a_place(tables, rest) else found
+
+
+def _are_a_place(tables: Tables, halves: Sequence[Field]) -> bool:
+    samples = (sample(column.cells) for column in _place(halves).columns(tables))
+    return len(halves) <= 2 and all(are_places(cells, named=True) for cells in samples)
+
+
+def _place(halves: Sequence[Field]) -> Field:
+    """Join fields, with the latitude first. Without such names, y comes before x."""
+
+    def is_longitude(names: Names) -> bool:
+        return any((axis := axis_of(name)) and axis[0] == "longitude" for name in names)
+
+    backwards = _sorted(halves)[::-1]
+    halves = sorted(backwards, key=lambda f: is_longitude(f.left + f.right))
+    left, right = (
+        tuple(name for names in side for name in sorted(names, key=lambda n: is_longitude((n,))))
+        for side in ([f.left for f in halves], [f.right for f in halves])
+    )
+    return Field(left, right, "place")
 
 
 def _renamed(left: Table, right: Table, renamings: Renamings) -> list[tuple[Names, Names]]:

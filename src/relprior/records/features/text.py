@@ -10,7 +10,7 @@ LONGEST = 2000
 """Characters of a cell that are compared."""
 
 _ENTITY = re.compile(r"&#?\w+;")
-_NOT_GIVEN = re.compile(r"#?n/a|\\n|#(value|ref|name|div/0)[!?]")
+NOT_GIVEN = re.compile(r"#?n/a|\\n|#(value|ref|name|div/0)[!?]")
 # Letters of these alphabets have Latin counterparts. Elsewhere that would merge different names.
 _ALPHABETS = ("LATIN", "GREEK", "CYRILLIC")
 _WITHOUT_SPACES = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
@@ -38,7 +38,7 @@ def folded(cell: str) -> str:
 def plain(cell: str) -> str:
     """Return words parted by a space, or by "-" where the cell had punctuation alone."""
     text = folded(cell)
-    if _NOT_GIVEN.fullmatch(text):
+    if NOT_GIVEN.fullmatch(text):
         return ""
     chunks = (chunk.strip("-") for chunk in text.translate(_SPELLINGS).split())
     return " ".join(filter(None, chunks))

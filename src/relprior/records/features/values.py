@@ -1,26 +1,30 @@
-"""One spelling for each value of a field, settled with both tables in view."""
+"""One spelling for each value of a field, settled with all the tables in view."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from relprior.errors import RelpriorWarning
-from relprior.records.features.dates import serial_date, spelled_date, time_of_day
+from relprior.records.features.amounts import amount_points, spelled_amounts
+from relprior.records.features.codes import spelled_codes
+from relprior.records.features.columns import Column, joined
+from relprior.records.features.dates import date_points, spelled_dates
 from relprior.records.features.fields import Field
-from relprior.records.features.kinds import GAPS, Column, Kind, parsed_numbers
-from relprior.records.features.text import plain
+from relprior.records.features.kinds import Kind
+from relprior.records.features.placeholders import without_placeholders
+from relprior.records.features.places import place_points, spelled_places
+from relprior.records.features.spelling import texts
 from relprior.records.tables import Tables
-from relprior.tables import numbers
-from relprior.tables.dates import Order
-from relprior.tables.table import quoted
 
-_FEWEST_RESTORED = 3
+_SPELLED = {
+    "code": spelled_codes,
+    "number": spelled_amounts,
+    "date": spelled_dates,
+    "place": spelled_places,
+}
+_POINTS = {"number": amount_points, "date": date_points, "place": place_points}
 
 
 class Values(NamedTuple):
@@ -29,137 +33,22 @@ class Values(NamedTuple):
     text: pl.Series
     """The canonical spelling, "" where blank or a placeholder."""
     points: NDArray[np.float64] | None = None
-    """Of shape (records, d), NaN where blank. Euclidean distance is nearness."""
+    """Of shape (records, d), and NaN where blank or not of the field's kind, as 31 February is.
+
+    The distance of two is in days for a date, in metres for a place, and |log(a / b)| for a number.
+    """
 
 
 def read_values(tables: Tables, fields: Sequence[Field]) -> list[Values]:
     """Return the values of each field."""
-    return [_with_points(f.kind, canonical(f.kind, f.columns(tables))) for f in fields]
-
-
-def _with_points(kind: Kind, text: pl.Series) -> Values:
-    if kind == "number":
-        amounts = text.cast(pl.Float64, strict=False).to_numpy()[:, None]
-        return Values(text, np.sign(amounts) * np.log1p(np.abs(amounts)))
-    if kind == "date":
-        days = text.str.head(8).str.to_date("%y-%m-%d", strict=False).to_physical()
-        return Values(text, days.cast(pl.Float64).to_numpy()[:, None])
-    return Values(text)
+    kinds = [field.kind for field in fields]
+    spelled = [canonical(field.kind, field.columns(tables)) for field in fields]
+    return [
+        Values(text, _POINTS[kind](text) if kind in _POINTS else None)
+        for kind, text in zip(kinds, without_placeholders(spelled, kinds), strict=True)
+    ]
 
 
 def canonical(kind: Kind, columns: Sequence[Column]) -> pl.Series:
-    """Return the values of both tables, one after the other, with "" where there is none."""
-    return {"code": _codes, "number": _numbers, "date": _dates}.get(kind, _texts)(columns)
-
-
-def _texts(columns: Sequence[Column]) -> pl.Series:
-    return _mapped(pl.concat([column.cells for column in columns]), plain)
-
-
-def _codes(columns: Sequence[Column]) -> pl.Series:
-    cells = pl.concat(list(map(_with_lost_zeros, columns, columns[::-1])))
-    # pandas adds ".0" to every code in a column that has a gap.
-    codes = _squeezed(cells.str.replace(r"^(\d+)\.0$", "$1"))
-    abroad = cells.str.contains(r"^[(']?\+\d")
-    national = set(codes.filter(~abroad))
-
-    def as_at_home(number: str) -> str:
-        """Drop a telephone number's country code, if the number also occurs without it."""
-        forms = (trunk + number[length:] for length in range(4) for trunk in ("", "0"))
-        return next((form for form in forms if len(form) > 6 and form in national), number)
-
-    return codes.scatter(abroad.arg_true(), _mapped(codes.filter(abroad), as_at_home))
-
-
-def _numbers(columns: Sequence[Column]) -> pl.Series:
-    options = []
-    for column in columns:
-        marks = numbers.MARKS if column.origin.decimal_point else numbers.MARKS[::-1]
-        options.append(_likeliest(*(parsed_numbers(column.cells, mark) for mark in marks)))
-    values = _most_shared(options)
-    doubtful = [column for column, found in zip(columns, options, strict=True) if len(found) > 1]
-    if doubtful and not _shared(values):
-        _warn_of_doubt(doubtful[0])
-    # One table may have rounded its numbers, as coordinates often are.
-    places = min(map(_decimal_places, values))
-    rounded = pl.concat(values).round(places) if places >= 2 else pl.concat(values)
-    return _spelled(rounded).fill_null(_squeezed(pl.concat([column.cells for column in columns])))
-
-
-def _dates(columns: Sequence[Column]) -> pl.Series:
-    def read(order: Order, cell: str) -> str | None:
-        return spelled_date(cell, order) or serial_date(cell)
-
-    options = [
-        _likeliest(*(_mapped(column.cells, partial(read, order)) for order in ("dmy", "mdy")))
-        for column in columns
-    ]
-    dates = pl.concat(_most_shared(options))
-    times = [_mapped(column.cells, time_of_day) for column in columns]
-    if all(each.drop_nulls().n_unique() > 1 for each in times):
-        dates += ("-" + pl.concat(times)).fill_null("")
-    return dates.fill_null("")
-
-
-def _mapped(cells: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
-    distinct = cells.unique()
-    spellings = pl.Series([spell(cell) for cell in distinct], dtype=pl.String)
-    return cells.replace_strict(distinct, spellings, return_dtype=pl.String)
-
-
-def _squeezed(cells: pl.Series) -> pl.Series:
-    codes = _mapped(cells, plain).str.replace_all("[ -]", "")
-    return codes.set(codes.is_in(GAPS), "")
-
-
-def _spelled(values: pl.Series) -> pl.Series:
-    return (values.round_sig_figs(12) + 0.0).cast(pl.String).str.strip_suffix(".0")
-
-
-def _decimal_places(values: pl.Series) -> int:
-    return max(_spelled(values).str.extract(r"\.(\d+)$").str.len_chars().drop_nulls(), default=0)
-
-
-def _likeliest(first: pl.Series, second: pl.Series) -> list[pl.Series]:
-    """Keep the reading that makes sense of more cells, or both. Each fills the other's gaps."""
-    one, other = first.fill_null(second), second.fill_null(first)
-    if first.count() == second.count() and not one.equals(other):
-        return [one, other]
-    return [one if first.count() >= second.count() else other]
-
-
-def _most_shared(options: Sequence[list[pl.Series]]) -> Sequence[pl.Series]:
-    """Choose a reading of each table. Where 1,234 could mean two things, the other shows which."""
-    return max(product(*options), key=_shared)
-
-
-def _shared(readings: Sequence[pl.Series]) -> int:
-    return len(set(readings[0].drop_nulls().unique()) & set(readings[-1].unique()))
-
-
-def _with_lost_zeros(column: Column, other: Column) -> pl.Series:
-    """Give back the leading zeros that a spreadsheet dropped, if the other table shows them."""
-    led = other.cells.filter(other.cells.str.contains(r"^0[0-9]+$"))
-    if led.is_empty() or column.cells.str.contains("^0[0-9]").any():
-        return column.cells
-    digits = column.cells.str.extract(r"^([0-9]+)(?:\.0)?$")
-    padded = digits.str.zfill(led.str.len_chars().mode().sort()[-1])
-    if len(set(padded) & set(led)) < _FEWEST_RESTORED:
-        return column.cells
-    warnings.warn(
-        f"In {column.origin.source}, column {column.name!r} seems to have lost its leading zeros. "
-        "It is compared as if it had them.",
-        RelpriorWarning,
-        stacklevel=2,
-    )
-    return padded.fill_null(column.cells)
-
-
-def _warn_of_doubt(column: Column) -> None:
-    example = column.cells.filter(column.cells.str.contains("[.,]"))[0]
-    warnings.warn(
-        f"In {column.origin.source}, column {column.name!r}, neither table shows whether "
-        f"{quoted(example)} has a decimal mark or a mark of thousands. Spell both tables alike.",
-        RelpriorWarning,
-        stacklevel=2,
-    )
+    """Return the values of all the tables, one after the other, with "" where there is none."""
+    return _SPELLED[kind](columns) if kind in _SPELLED else texts(joined(columns))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from relprior.records.features.kinds import Kind
+from relprior.records.features.names import formal_names
+from relprior.records.features.spelling import without_digraphs
 
 _DIGITS = re.compile(r"\d+")
 _ZERO_FRACTION = re.compile(r"(?<=\d)-0+\b")
@@ -48,21 +50,34 @@ def magnitudes(number: str) -> Iterable[str]:
 
 
 def date_parts(date: str) -> Iterable[str]:
-    """The year, month, day and any hour and minute; month and day also in either order."""
-    if not date:
-        return []
-    parts = date.split("-")
-    return [*map("".join, zip("ymdHM", parts, strict=False)), " ".join(sorted(parts[1:3]))]
+    """The year, month, day and any hour and minute; month and day also in either order.
+
+    The century stands apart, so that a date of 71 has nothing that one of 1871 or 1971 lacks.
+    """
+    year, *rest = date.split("-")
+    if not rest:
+        return whole(date)
+    parts = map("".join, zip("ymdHM", [year[-2:], *rest], strict=False))
+    return [*parts, " ".join(sorted(rest[:2])), *([f"c{year[:2]}"] if len(year) == 4 else [])]
+
+
+def nicknames(name: str) -> Iterable[str]:
+    """Each word, the names that it is short for, and their initials.
+
+    So Bob has all that Robert has, and Robert all that R. has, while Roberta shares only the R.
+    """
+    forms = [form for word in words(name) for form in (word, *formal_names().get(word, ()))]
+    return sorted({*map(without_digraphs, forms), *(form[0] for form in forms)})
 
 
 VIEWS: dict[str, Callable[[str], Iterable[str]]] = {
     view.__name__: view
-    for view in (trigrams, words, codes, numerals, whole, magnitudes, date_parts)
+    for view in (trigrams, words, codes, numerals, whole, magnitudes, date_parts, nicknames)
 }
 
 VIEWS_OF: dict[Kind, tuple[str, ...]] = {
     "text": ("words", "trigrams", "codes", "numerals"),
-    "name": ("words", "trigrams"),
+    "name": ("words", "trigrams", "nicknames"),
     "code": ("words", "trigrams", "numerals"),
     "number": ("whole", "magnitudes"),
     "date": ("whole", "date_parts"),

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from relprior.records.features.kinds import Column, Kind
+from relprior.records.features.columns import Column
+from relprior.records.features.kinds import Kind
 from relprior.records.features.text import plain
 from relprior.records.version1.dates import serial_date, spelled_date
 from relprior.tables import numbers

@@ -8,7 +8,8 @@ from itertools import product
 import polars as pl
 
 from relprior.errors import RelpriorWarning
-from relprior.records.features.kinds import Column, Kind
+from relprior.records.features.columns import Column
+from relprior.records.features.kinds import Kind
 from relprior.records.features.text import plain
 from relprior.records.version1.dates import serial_date, spelled_date, time_of_day
 from relprior.records.version1.kinds import GAPS, parsed_numbers
