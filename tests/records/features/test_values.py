@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
 
@@ -7,8 +8,11 @@ import polars as pl
 import pytest
 
 import relprior as rp
+from relprior.records.features.fields import find_fields
 from relprior.records.features.spelling import plain_cells
 from relprior.records.features.text import plain
+from relprior.records.features.values import read_values
+from relprior.records.tables import Tables, tables_of
 
 DAYS = [date(1950, 1, 1) + timedelta(97 * i) for i in range(200)]
 
@@ -146,3 +150,11 @@ def test_restoring_zeros_never_parts_identical_values(read):
     text = read(left, right, kinds={"x": "code"})["x"][1].text.to_list()
     assert text[:10] == text[13:]
     assert text[:3] == text[10:13]
+
+
+def test_any_number_of_tables_is_read_together():
+    frames = [pl.DataFrame({"x": [day]}) for day in ("2020-03-04", "04/03/2020", "03/04/2020")]
+    sides = [replace(tables_of(each, None, "id").left, first=i) for i, each in enumerate(frames)]
+    tables = Tables(tuple(sides))
+    (values,) = read_values(tables, find_fields(tables, {}, [], None))
+    assert values.text.to_list() == ["2020-03-04"] * 3

@@ -33,13 +33,8 @@ def squeezed_cells(cells: pl.Series) -> pl.Series:
 def texts(cells: pl.Series) -> pl.Series:
     """Return the plain cells, with Joerg as Jorg if one of them has Jörg. Joel stays Joel."""
     text = plain_cells(cells)
-    accented = cells.filter(cells.str.contains(r"[^\x00-\x7f]|&[#\w]")).unique()
-    words = {word for cell in accented.to_list() for word in folded(cell).split()}
-    short: dict[str, str] = {}
-    for word in sorted(word for word in words if not _SPELLED_OUT.keys().isdisjoint(word)):
-        forms = (_WORD.findall(plain(form)) for form in (word.translate(_TO_SPELLED_OUT), word))
-        short |= {long: bare for long, bare in zip(*forms, strict=False) if long != bare}
-    if not short or not len(rows := text.str.contains_any(list(short)).arg_true()):
+    rows = text.str.contains(_DIGRAPH.pattern).arg_true()
+    if not len(rows) or not (short := _short_spellings(cells)):
         return text
 
     def shortened(cell: str) -> str:
@@ -51,3 +46,14 @@ def texts(cells: pl.Series) -> pl.Series:
 def without_digraphs(word: str) -> str:
     """Return Jorg for Joerg, and alas Jol for Joel."""
     return _DIGRAPH.sub(lambda letters: letters[0][0], word)
+
+
+def _short_spellings(cells: pl.Series) -> dict[str, str]:
+    """Return {"joerg": "jorg"} for each word such as Jörg."""
+    accented = cells.filter(cells.str.contains(r"[^\x00-\x7f]|&[#\w]")).unique()
+    words = {word for cell in accented.to_list() for word in folded(cell).split()}
+    short: dict[str, str] = {}
+    for word in sorted(word for word in words if not _SPELLED_OUT.keys().isdisjoint(word)):
+        forms = (_WORD.findall(plain(form)) for form in (word.translate(_TO_SPELLED_OUT), word))
+        short |= {long: bare for long, bare in zip(*forms, strict=False) if long != bare}
+    return short

@@ -1,50 +1,9 @@
-"""Views: the ways in which a value becomes a set of features."""
+"""The views of each kind of field."""
 
-import math
-import re
 from collections.abc import Callable, Iterable
 
 from relprior.records.features.kinds import Kind
-
-_DIGITS = re.compile(r"\d+")
-_ZERO_FRACTION = re.compile(r"(?<=\d)-0+\b")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
-_RATIOS = (1.02, 1.06, 1.2, 1.7, 5.0)
-
-
-def trigrams(text: str) -> Iterable[str]:
-    """Three letters in a row, which most typing mistakes leave in part."""
-    padded = f" {text.replace('-', '').replace(' ', '  ')} "
-    return [gram for i in range(len(padded) - 2) if (gram := padded[i : i + 3])[1] != " "]
-
-
-def words(text: str) -> Iterable[str]:
-    return text.replace("-", " ").split()
-
-
-def codes(text: str) -> Iterable[str]:
-    """Words with a digit, such as a model's number, less their punctuation."""
-    return filter(_DIGITS.search, text.replace("-", "").split())
-
-
-def numerals(text: str) -> Iterable[str]:
-    """Runs of digits, so that `v7` meets `7.0`."""
-    return [digits.lstrip("0") for digits in _DIGITS.findall(_ZERO_FRACTION.sub("", text))]
-
-
-def whole(value: str) -> Iterable[str]:
-    return [value] if value else []
-
-
-def magnitudes(number: str) -> Iterable[str]:
-    """The bins that a number falls in, on logarithmic scales from fine to coarse."""
-    if not _NUMBER.fullmatch(number) or not 0 < abs(value := float(number)) < math.inf:
-        return whole(number)
-    return [
-        f"{value > 0} {ratio} {shift} {math.floor(math.log(abs(value), ratio) + shift)}"
-        for ratio in _RATIOS
-        for shift in (0.25, 0.75)
-    ]
+from relprior.records.features.views import codes, magnitudes, numerals, trigrams, whole, words
 
 
 def date_parts(date: str) -> Iterable[str]:
