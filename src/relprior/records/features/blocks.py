@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from relprior.records.features.hashing import distinct
+from relprior.records.features.hashing import distinct, numbered
 
 
 class Lookup(NamedTuple):
@@ -35,7 +35,7 @@ class Block:
     features: sparse.csr_array
     """Of shape (distinct values + 1, len(hashes)): true where a value has a feature."""
     hashes: NDArray[np.uint32]
-    counts: NDArray[np.float64]
+    counts: NDArray[np.int32]
     """How many distinct records have each feature."""
     rarity: NDArray[np.float32]
     """Each feature's inverse document frequency, from near 0 to 1 for one that occurs once."""
@@ -55,12 +55,10 @@ def block_of(
     lookup: Lookup | None,
 ) -> Block:
     """Return the block with these `Spans.keys`. Without a lookup, count among the `originals`."""
-    rows, hashed = codes.max() + 2, keys.astype(np.uint32)
-    hashes = distinct(hashed)
-    columns = np.searchsorted(hashes, hashed).astype(np.int32)
+    rows, (hashes, columns) = codes.max() + 2, numbered(keys.astype(np.uint32))
     starts = np.searchsorted(keys, np.arange(rows + 1, dtype=np.int64) << 32).astype(np.int32)
     features = sparse.csr_array((np.ones(len(keys), bool), columns, starts), (rows, len(hashes)))
-    counts = features.T @ np.bincount(codes[originals] % rows, minlength=rows).astype(float)
+    counts = features.T @ np.bincount(codes[originals] % rows, minlength=rows).astype(np.int32)
     if lookup is None:
         rarity = (1 - np.log(counts) / np.log(len(originals) + 1)).astype(np.float32)
     else:

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from relprior.records.chunks import Advance, in_chunks, unwatched
 from relprior.records.features.encoding import Encoded
-from relprior.records.features.vectors import Rows
+from relprior.records.features.prefetching import prefetch_row
+from relprior.records.features.vectors import Vectors
 from relprior.records.tables import Pairs
-from relprior.training.engine.compilation import cached
+from relprior.training.engine.compilation import cached, inlined
 
 _PAIRS_AT_ONCE = 20_000
+_AHEAD = 4
 
 
 class Comparison(NamedTuple):
@@ -53,16 +55,15 @@ class Comparer:
         in_chunks(fill, np.arange(0, len(pairs), _PAIRS_AT_ONCE), 1, advance)
         return Comparison(shared.T, similarity, containment)
 
-    def _fill(self, pairs: Pairs, shared: NDArray, cosine: NDArray, containment: NDArray) -> None:
+    def _fill(self, pairs: Pairs, shared: NDArray, cosines: NDArray, containment: NDArray) -> None:
+        dense = np.zeros(max(self._vectors.features, *map(len, self._weights)), np.float32)
         for k, block in enumerate(self.encoded.blocks):
-            features = block.features.indptr, block.features.indices
-            _shared(*features, self._weights[k], self._totals[k], block.codes[pairs], shared[k])
-        contents = self.encoded.content[pairs]
-        _cosines(self._vectors.rows, contents, cosine, containment)
-        squares = self._vectors.squares[contents]
-        containment /= np.maximum(
-            squares, containment, where=squares > 0, out=np.ones_like(squares)
-        )
+            values = block.features.indptr, block.features.indices, self._weights[k]
+            _shared(*values, self._totals[k], block.codes, pairs, dense, shared[k])
+        _cosines(self._vectors, self.encoded.content, pairs, dense, cosines, containment)
+
+
+# Both kernels spread a pair's first record out in `dense`, which they find and leave all zero.
 
 
 @cached
@@ -71,34 +72,60 @@ def _shared(
     features: NDArray,
     weights: NDArray,
     totals: NDArray,
+    codes: NDArray,
     pairs: NDArray,
+    dense: NDArray,
     sums: NDArray,
 ) -> None:
+    spread = features[:0]
+    last = -1
     for pair in range(len(pairs)):
-        one, other, total = pairs[pair, 0], pairs[pair, 1], np.float32(0)
+        one, other, total = codes[pairs[pair, 0]], codes[pairs[pair, 1]], np.float32(0)
         if one == other:
             total = totals[one]
         elif min(one, other) >= 0:
-            i, i_end = np.uint64(starts[one]), np.uint64(starts[one + 1])
-            j, j_end = np.uint64(starts[other]), np.uint64(starts[other + 1])
-            while i < i_end and j < j_end:
-                a, b = features[i], features[j]
-                if a == b:
-                    total += weights[a]
-                i, j = i + np.uint64(a <= b), j + np.uint64(b <= a)
+            if one != last:
+                _clear(dense, spread)
+                spread, last = features[starts[one] : starts[one + 1]], one
+                for feature in spread:
+                    dense[np.uint32(feature)] = weights[np.uint32(feature)]
+            for entry in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
+                total += dense[np.uint32(features[entry])]
         sums[pair] = total
+    _clear(dense, spread)
 
 
 @cached
-def _cosines(rows: Rows, pairs: NDArray, cosines: NDArray, containment: NDArray) -> None:
-    starts, features, weights = rows
+def _cosines(
+    vectors: Vectors,
+    content: NDArray,
+    pairs: NDArray,
+    dense: NDArray,
+    cosines: NDArray,
+    containment: NDArray,
+) -> None:
+    starts, features, weights = vectors.rows
+    spread = features[:0]
+    last = -1
     for pair in range(len(pairs)):
-        i, i_end = np.uint64(starts[pairs[pair, 0]]), np.uint64(starts[pairs[pair, 0] + 1])
-        j, j_end = np.uint64(starts[pairs[pair, 1]]), np.uint64(starts[pairs[pair, 1] + 1])
+        one, other = content[pairs[pair, 0]], content[pairs[pair, 1]]
+        prefetch_row(vectors.rows, content[pairs[min(pair + _AHEAD, len(pairs) - 1), 1]])
+        if one != last:
+            _clear(dense, spread)
+            spread, last = features[starts[one] : starts[one + 1]], one
+            for entry in range(np.uint64(starts[one]), np.uint64(starts[one + 1])):
+                dense[np.uint32(features[entry])] = weights[entry]
         uv = uu = vv = np.float32(0)
-        while i < i_end and j < j_end:
-            a, b = features[i], features[j]
-            u, v = weights[i] * np.float32(a == b), weights[j] * np.float32(a == b)
-            uv, uu, vv = uv + u * v, uu + u * u, vv + v * v
-            i, j = i + np.uint64(a <= b), j + np.uint64(b <= a)
-        cosines[pair], containment[pair, 0], containment[pair, 1] = uv, uu, vv
+        for entry in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
+            u, v = dense[np.uint32(features[entry])], weights[entry]
+            uv, uu, vv = uv + u * v, uu + u * u, vv + np.float32(u > 0) * v * v
+        cosines[pair] = uv
+        containment[pair, 0] = uu / vectors.squares[one] if uv else 0
+        containment[pair, 1] = vv / vectors.squares[other] if uv else 0
+    _clear(dense, spread)
+
+
+@inlined
+def _clear(dense: NDArray, features: NDArray) -> None:
+    for feature in features:
+        dense[np.uint32(feature)] = 0

@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from relprior.records.features.prefetching import prefetch_row
 from relprior.records.features.vectors import Rows, Vectors
 from relprior.training.engine.compilation import cached, inlined
 
 NEIGHBOURS = 8
-SHORTLIST = 24
+SHORTLIST = 16
 DRAWS = 8
 BRIDGES = 2
 ALIKE = 0.5
@@ -49,6 +50,7 @@ class _Room(NamedTuple):
     rough: NDArray[np.float32]  # (members,): the part of the cosine that the postings have shown
     met: NDArray[np.int32]  # the members that the postings have shown
     shortlist: _Best
+    drawn: NDArray[np.int32]
 
 
 def index_of(vectors: Vectors, members: NDArray[np.int32]) -> Index:
@@ -75,6 +77,7 @@ def neighbours(
         np.zeros(len(index.members), np.float32),
         np.empty(len(index.members) + 1, np.int32),
         _Best(np.zeros(SHORTLIST, np.int32), np.zeros(SHORTLIST, np.float32)),
+        np.empty(DRAWS, np.int32),
     )
     places = np.searchsorted(index.members, queries)
     _look_up(vectors.rows, index, budget, within, queries, places, room, members, scores)
@@ -113,12 +116,15 @@ def _look_up(
         found, itself = _Best(members[number], scores[number]), query if within else -1
         for entry in range(first, end):
             room.query[rows.columns[entry]] = rows.weights[entry]
-        _shortlist(room, _read(rows, first, end, index.postings, budget, places[number], room))
-        for place in range(SHORTLIST):
-            other = index.members[room.shortlist.members[place]]
-            if room.shortlist.scores[place] > 0 and other != itself:
+        met = _read(rows, first, end, index.postings, budget, places[number], room)
+        others = room.shortlist.members[: _shortlist(room, met)]
+        _fetch(rows, index, others)
+        drawn = room.drawn[: _draw(rows, query, index.postings, room.drawn)]
+        _fetch(rows, index, drawn)
+        for other in others:
+            if other != itself:
                 _enter(found, NEIGHBOURS, other, _overlap(rows, other, room.query)[0])
-        _bridge(rows, query, itself, index, room.query, found)
+        _bridge(rows, end - first, itself, drawn, room.query, found)
         for entry in range(first, end):
             room.query[rows.columns[entry]] = 0
 
@@ -160,13 +166,24 @@ def _window(members: NDArray, low: int, high: int, place: int, size: int) -> int
 
 
 @inlined
-def _shortlist(room: _Room, met: int) -> None:
+def _shortlist(room: _Room, met: int) -> int:
+    """List the members whose rough scores are best, and return how many. Clear those scores."""
     for place in range(SHORTLIST):
         room.shortlist.scores[place] = 0
     for place in range(met):
         member = np.uint32(room.met[place])
         _enter(room.shortlist, SHORTLIST, member, room.rough[member])
         room.rough[member] = 0
+    return min(met, SHORTLIST)
+
+
+@inlined
+def _fetch(rows: Rows, index: Index, members: NDArray) -> None:
+    """Turn members into their contents, and start to load their vectors."""
+    for place, member in enumerate(members):
+        members[place] = index.members[member]
+    for content in members:
+        prefetch_row(rows, content)
 
 
 @inlined
@@ -195,23 +212,31 @@ def _overlap(rows: Rows, other: int, query: NDArray) -> tuple[np.float32, int]:
 
 
 @inlined
-def _bridge(
-    rows: Rows, query: int, itself: int, index: Index, dense: NDArray, found: _Best
-) -> None:
-    """Draw from features that are spread evenly from the query's rarest to its commonest."""
+def _draw(rows: Rows, query: int, postings: Rows, drawn: NDArray) -> int:
+    """Draw members by features spread evenly from rarest to commonest, and return how many."""
     first, size = rows.starts[query], rows.starts[query + 1] - rows.starts[query]
-    free, state = NEIGHBOURS, np.uint64(query)
+    count, state = 0, np.uint64(query)
     for draw in range(DRAWS if size else 0):
         feature = rows.columns[first + (2 * draw + 1) * size // (2 * DRAWS)]
-        low, high = index.postings.starts[feature], index.postings.starts[feature + 1]
-        if high - low <= NEIGHBOURS or free == NEIGHBOURS + BRIDGES:
-            continue
+        low, high = postings.starts[feature], postings.starts[feature + 1]
         state = ((state ^ (state >> _HALF)) + _GOLDEN) * _GOLDEN
-        other = index.members[index.postings.columns[low + np.int64(state >> _HALF) % (high - low)]]
-        is_new = other != itself
+        if high - low > NEIGHBOURS:
+            drawn[count] = postings.columns[low + np.int64(state >> _HALF) % (high - low)]
+            count += 1
+    return count
+
+
+@inlined
+def _bridge(
+    rows: Rows, size: int, itself: int, drawn: NDArray, query: NDArray, found: _Best
+) -> None:
+    """Put after the neighbours the first drawn records that are new, and much like the query."""
+    free = NEIGHBOURS
+    for other in drawn:
+        cosine, shared = _overlap(rows, other, query)
+        fits = 2 * shared >= ALIKE * (size + rows.starts[other + 1] - rows.starts[other])
         for place in range(free):
-            is_new &= found.members[place] != other or found.scores[place] == 0
-        cosine, shared = _overlap(rows, other, dense)
-        if is_new and 2 * shared >= ALIKE * (size + rows.starts[other + 1] - rows.starts[other]):
+            fits &= found.members[place] != other or found.scores[place] == 0
+        if fits and other != itself and free < NEIGHBOURS + BRIDGES:
             found.members[free], found.scores[free] = other, cosine
             free += 1

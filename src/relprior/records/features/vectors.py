@@ -10,6 +10,7 @@ from scipy import sparse
 from relprior.records.chunks import in_chunks
 from relprior.records.features.blocks import Block
 from relprior.records.features.hashing import distinct
+from relprior.training.engine.compilation import cached
 
 FIELD_POWER = 0.3
 """A field's vector is divided by this power of its length, lest one long text drown the rest."""
@@ -18,7 +19,7 @@ THIN = 0.1
 
 _SEARCHED = {"trigrams": (0, 1.0), "words": (1, 0.7), "whole": (1, 1.0), "cells": (2, 0.7)}
 """For each view that is searched, its space of hashes and its weight."""
-_ROWS_AT_ONCE = 5000
+_ROWS_AT_ONCE = 2000
 
 
 class Rows(NamedTuple):
@@ -43,35 +44,39 @@ def search_vectors(blocks: Sequence[Block], records: NDArray[np.intp]) -> Vector
     """Return the vectors of some records: the sums of their values' vectors, scaled."""
     blocks = [block for block in blocks if block.view in _SEARCHED]
     values = _value_vectors(blocks)
-    firsts = np.cumsum([0, *(block.features.shape[0] for block in blocks)])
+    firsts = np.cumsum([0, *(block.features.shape[0] for block in blocks)], dtype=np.int32)
+    picked = np.column_stack([block.codes[records] for block in blocks])
+    picked %= np.diff(firsts)
+    picked += firsts[:-1]
+    rows = _sums(values, picked)
+    squares = np.empty(len(records), np.float32)
+    _square(rows, squares)
+    lengths = np.sqrt(squares + THIN * np.median(squares) + 1e-9)
+    _divide(rows, lengths)
+    _square(rows, squares)
+    return Vectors(rows, values.shape[1], squares)
 
-    def summed(rows: NDArray[np.intp]) -> sparse.csr_array:
-        picked = np.column_stack([block.codes[records[rows]] for block in blocks])
-        picked = (picked % np.diff(firsts) + firsts[:-1]).astype(np.int32).ravel()
-        starts = np.arange(0, len(picked) + 1, len(blocks), dtype=np.int32)
-        parts = np.ones(len(picked), np.float32), picked, starts
-        return sparse.csr_array(parts, (len(rows), values.shape[0])) @ values
 
-    def measured(rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        sums = summed(rows)
-        return np.column_stack([np.diff(sums.indptr), sums.power(2).sum(axis=1)])
+def _sums(values: sparse.csr_array, picked: NDArray[np.int32]) -> Rows:
+    """Return the sum of the values that each row of `picked` names, without holding it twice."""
+    room = np.append(0, np.diff(values.indptr)[picked].sum(axis=1).cumsum())
+    columns, weights = np.empty(room[-1], np.int32), np.empty(room[-1], np.float32)
 
-    # The sums are made twice, first to be measured, so that they are never held twice.
-    sizes, squares = in_chunks(measured, np.arange(len(records)), _ROWS_AT_ONCE).T
-    lengths = np.sqrt(squares + THIN * np.median(squares) + 1e-9).astype(np.float32)
-    starts = np.cumsum(np.append(0, sizes), dtype=np.int64)
-    columns, weights = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
+    def written(rows: NDArray[np.intp]) -> NDArray[np.int32]:
+        terms, first = values[picked[rows].ravel()], room[rows[0]]
+        parts = terms.data, terms.indices, terms.indptr[:: picked.shape[1]].copy()
+        sums = sparse.csr_array(parts, (len(rows), values.shape[1]))
+        sums.sum_duplicates()
+        columns[first:][: sums.nnz], weights[first:][: sums.nnz] = sums.indices, sums.data
+        return np.diff(sums.indptr)
 
-    def written(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-        sums, entries = summed(rows), slice(starts[rows[0]], starts[rows[-1] + 1])
-        sums.sort_indices()
-        columns[entries] = sums.indices
-        weights[entries] = sums.data / lengths[rows].repeat(np.diff(sums.indptr))
-        return rows
-
-    in_chunks(written, np.arange(len(records)), _ROWS_AT_ONCE)
-    scaled = (squares / lengths**2).astype(np.float32)
-    return Vectors(Rows(starts, columns, weights), values.shape[1], scaled)
+    sizes = in_chunks(written, np.arange(len(picked)), _ROWS_AT_ONCE)
+    starts = np.append(0, sizes.cumsum(dtype=np.int64))
+    for row in range(0, len(picked), _ROWS_AT_ONCE):  # Close the gap after each chunk.
+        first, end = starts[row], starts[min(row + _ROWS_AT_ONCE, len(picked))]
+        for each in (columns, weights):
+            each[first:end] = each[room[row] :][: end - first]
+    return Rows(starts, columns[: starts[-1]], weights[: starts[-1]])
 
 
 def _value_vectors(blocks: Sequence[Block]) -> sparse.csr_array:
@@ -90,3 +95,19 @@ def _value_vectors(blocks: Sequence[Block]) -> sparse.csr_array:
         shape = len(length), len(known)
         parts.append(sparse.csr_array((data, column[place][indices], starts), shape))
     return sparse.vstack(parts, format="csr")
+
+
+@cached
+def _square(rows: Rows, squares: NDArray) -> None:
+    for row in range(len(squares)):
+        total = np.float32(0)
+        for weight in rows.weights[rows.starts[row] : rows.starts[row + 1]]:
+            total += weight * weight
+        squares[row] = total
+
+
+@cached
+def _divide(rows: Rows, lengths: NDArray) -> None:
+    for row in range(len(lengths)):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            rows.weights[entry] /= lengths[row]
