@@ -1,9 +1,13 @@
+from dataclasses import replace
+from itertools import accumulate
+
 import polars as pl
 import pytest
 
+from relprior.records.features.encoding import encode
 from relprior.records.features.fields import find_fields
 from relprior.records.features.values import read_values
-from relprior.records.tables import tables_of
+from relprior.records.tables import Tables, tables_of
 
 
 @pytest.fixture
@@ -17,3 +21,18 @@ def read():
         return {f.name: (f.kind, each) for f, each in zip(fields, values, strict=True)}
 
     return fields_of
+
+
+@pytest.fixture(scope="session")
+def encoded():
+    """Encode any number of tables, given as frames or as columns by name."""
+
+    def encoded_tables(*frames, kinds=None, rarities=None):
+        sides = [tables_of(pl.DataFrame(frame), None, "id").left for frame in frames]
+        firsts = accumulate((len(side.table) for side in sides), initial=0)
+        tables = Tables(tuple(replace(s, first=n) for s, n in zip(sides, firsts, strict=False)))
+        fields = find_fields(Tables(tables.sides[:2]), {}, [], kinds or {})
+        values = read_values(tables, fields)
+        return encode(tables, fields, values, rarities)
+
+    return encoded_tables

@@ -14,11 +14,8 @@ from relprior.records.features.encoding import Encoded
 from relprior.records.features.neighbours import index_of, neighbours
 from relprior.records.tables import Pairs
 
-BUDGET = 6000
-"""A record is looked up by its rarest features, until they have led to this many records.
-
-So the time grows with the number of records, and not with its square.
-"""
+ENOUGH = 100_000_000
+"""Postings, shared among all the records. So small tables are read deeply, which costs little."""
 NEAREST_COPIES = 32
 """A record is paired with this many of its own copies, and of its nearest neighbour's."""
 OTHER_COPIES = 2
@@ -54,6 +51,7 @@ def search(
     asking = np.full(len(encoded.tables), queries is None)
     asking[[] if queries is None else queries] = True
     directions = sorted({pair for one, other in between for pair in [(one, other), (other, one)]})
+    directions = [each for each in directions if asking[sides[each[0]].records].any()]
     keys, similarity = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
     for turn, (source, target) in enumerate(directions):
         step = part_of(advance, turn, len(directions))
@@ -69,7 +67,8 @@ def _found(
 ) -> NDArray[np.void]:
     """Return the `keys` and `similarity` of the pairs that the records of one side ask for."""
     vectors, within = encoded.vectors, source is target
-    look_up = partial(neighbours, vectors, index_of(vectors, target.contents), BUDGET, within)
+    enough = ENOUGH // len(encoded.tables)
+    look_up = partial(neighbours, vectors, index_of(vectors, target.contents), enough, within)
 
     def paired(places: NDArray[np.intp]) -> NDArray[np.void]:
         records = source.records[places]

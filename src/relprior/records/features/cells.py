@@ -9,8 +9,8 @@ from relprior.records.features.hashing import Spans, distinct
 from relprior.records.features.kinds import Kind
 
 WIDTHS: dict[Kind, tuple[float, ...]] = {
-    "date": (4, 16),
-    "number": (0.01, 0.04, 0.16),
+    "date": (6, 12, 24),
+    "number": (0.02, 0.05, 0.12),
     "place": (50, 200, 800),
 }
 """In days, shares of the amount, and metres: how far apart two reports of one thing tend to be.

@@ -111,7 +111,9 @@ def _holders(codes: NDArray[np.int32], rank: NDArray[np.intp]) -> NDArray[np.int
 
 
 def _codes(text: pl.Series) -> NDArray[np.int32]:
-    return (text.replace("", None).rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy().copy()
+    known = text.filter(text != "").unique().sort()
+    numbers = np.arange(len(known), dtype=np.int32)
+    return text.replace_strict(known, numbers, default=-1, return_dtype=pl.Int32).to_numpy().copy()
 
 
 def _sorted(tables: Tables, codes: Sequence[NDArray]) -> tuple[NDArray, NDArray, NDArray]:

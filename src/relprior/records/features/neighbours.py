@@ -20,6 +20,10 @@ from relprior.training.engine.compilation import cached, inlined
 
 NEIGHBOURS = 8
 SHORTLIST = 16
+BUDGET = 6000
+"""The most postings that a query reads, so that time does not grow with the records' square."""
+RAREST = 12
+"""A query may stop short of its budget after this many features. Few matches lack them all."""
 DRAWS = 8
 BRIDGES = 2
 ALIKE = 0.5
@@ -63,12 +67,13 @@ def index_of(vectors: Vectors, members: NDArray[np.int32]) -> Index:
 
 
 def neighbours(
-    vectors: Vectors, index: Index, budget: int, within: bool, queries: NDArray[np.int32]
+    vectors: Vectors, index: Index, enough: int, within: bool, queries: NDArray[np.int32]
 ) -> NDArray[np.void]:
     """Return for each query the `members` and `scores` of its neighbours, and then of its bridges.
 
-    The scores are cosines, and 0 in a place that is left free. With `within`, the queries are
-    members themselves, and none finds itself. A query's result does not depend on the others.
+    The members are given as contents. The scores are cosines, and 0 in a place that is left free.
+    Past its rarest features, a query reads until it has seen `enough` postings. With `within`,
+    none finds itself. A query's result does not depend on the other queries.
     """
     shape = len(queries), NEIGHBOURS + BRIDGES
     members, scores = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
@@ -80,12 +85,13 @@ def neighbours(
         np.empty(DRAWS, np.int32),
     )
     places = np.searchsorted(index.members, queries)
-    _look_up(vectors.rows, index, budget, within, queries, places, room, members, scores)
+    _look_up(vectors.rows, index, enough, within, queries, places, room, members, scores)
     return np.rec.fromarrays([members, scores], names=["members", "scores"])
 
 
 @cached
 def _transpose(rows: Rows, members: NDArray, postings: Rows) -> None:
+    """Count each feature two places on, so that filling leaves its start in its own place."""
     starts = postings.starts
     for content in members:
         for entry in range(rows.starts[content], rows.starts[content + 1]):
@@ -103,7 +109,7 @@ def _transpose(rows: Rows, members: NDArray, postings: Rows) -> None:
 def _look_up(
     rows: Rows,
     index: Index,
-    budget: int,
+    enough: int,
     within: bool,
     queries: NDArray,
     places: NDArray,
@@ -116,7 +122,7 @@ def _look_up(
         found, itself = _Best(members[number], scores[number]), query if within else -1
         for entry in range(first, end):
             room.query[rows.columns[entry]] = rows.weights[entry]
-        met = _read(rows, first, end, index.postings, budget, places[number], room)
+        met = _read(rows, query, index, enough, places[number], room)
         others = room.shortlist.members[: _shortlist(room, met)]
         _fetch(rows, index, others)
         drawn = room.drawn[: _draw(rows, query, index.postings, room.drawn)]
@@ -130,20 +136,21 @@ def _look_up(
 
 
 @inlined
-def _read(
-    rows: Rows, first: int, end: int, postings: Rows, budget: int, place: int, room: _Room
-) -> int:
+def _read(rows: Rows, query: int, index: Index, enough: int, place: int, room: _Room) -> int:
     """Add up the rough scores, and return how many members have one."""
-    met = np.uint64(0)
-    for entry in range(first, end):
+    postings, first, met, spent = index.postings, rows.starts[query], np.uint64(0), 0
+    if place < len(index.members) and index.members[place] == query:
+        room.met[0], room.rough[place], met = place, 1, np.uint64(1)  # A copy is never missed.
+    for entry in range(first, rows.starts[query + 1]):
         feature, weight = rows.columns[entry], rows.weights[entry]
         low, high = postings.starts[feature], postings.starts[feature + 1]
-        if high - low > max(budget, NEIGHBOURS):
-            if budget <= 0:
+        left = (BUDGET if entry - first < RAREST else min(enough, BUDGET)) - spent
+        if high - low > max(left, NEIGHBOURS):
+            if left <= 0:
                 continue
-            low = _window(postings.columns, low, high, place, budget)
-            high = low + budget
-        budget -= high - low
+            low = _window(postings.columns, low, high, place, left)
+            high = low + left
+        spent += high - low
         for posting in range(np.uint64(low), np.uint64(high)):  # Unsigned, so that none wraps.
             member = np.uint32(postings.columns[posting])
             room.met[met] = member
@@ -192,10 +199,8 @@ def _enter(best: _Best, size: int, member: int, score: float) -> None:
     place = size - 1
     if score > best.scores[place]:
         while place > 0 and score > best.scores[place - 1]:
-            best.members[place], best.scores[place] = (
-                best.members[place - 1],
-                best.scores[place - 1],
-            )
+            best.members[place] = best.members[place - 1]
+            best.scores[place] = best.scores[place - 1]
             place -= 1
         best.members[place], best.scores[place] = member, score
 

@@ -17,7 +17,13 @@ FIELD_POWER = 0.3
 THIN = 0.1
 """Added to each squared length, as a share of the median: records that say little are not alike."""
 
-_SEARCHED = {"trigrams": (0, 1.0), "words": (1, 0.7), "whole": (1, 1.0), "cells": (2, 0.7)}
+_SEARCHED = {
+    "trigrams": (0, 1.0),
+    "words": (1, 0.7),
+    "whole": (1, 1.0),
+    "cells": (2, 0.7),
+    "nicknames": (3, 0.5),
+}
 """For each view that is searched, its space of hashes and its weight."""
 _ROWS_AT_ONCE = 2000
 
