@@ -92,7 +92,7 @@ def test_a_look_up_can_be_sent_to_another_process(encoded, people):
     index = index_of(found.vectors, np.unique(found.content[120:]))
     arguments = found.vectors, index, 100, False, found.content[:120]
     here = neighbours(*arguments)
-    assert here["scores"][:, 0].all()
+    assert here[1][:, 0].all()
     np.testing.assert_equal(neighbours(*pickle.loads(pickle.dumps(arguments))), here)
 
 

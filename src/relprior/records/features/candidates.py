@@ -22,6 +22,7 @@ OTHER_COPIES = 2
 """And with this many copies of any other neighbour: the fewest that keep copies connected."""
 
 _QUERIES_AT_ONCE = 4000
+_FOUND = np.dtype([("keys", np.int64), ("similarity", np.float32)])
 
 
 class Candidates(NamedTuple):
@@ -74,20 +75,18 @@ def _found(
         records = source.records[places]
         own = encoded.content[records]
         queries, query = np.unique(own, return_inverse=True)
-        found = look_up(queries)[query]
-        contents, scores = found["members"], found["scores"]
+        contents, scores = look_up(queries)
+        contents, scores = contents[query], scores[query]
         most = np.full(scores.shape, OTHER_COPIES)
         most[:, 0] = NEAREST_COPIES
-        if within:
+        if within:  # Its own content is a neighbour too, which pairs it with its copies.
             contents = np.column_stack([contents, own])
             scores = np.column_stack([scores, vectors.squares[own]])
             most = np.column_stack([most, most[:, 0]])
-        row, turns = np.nonzero(scores)[0], places - source.starts[own]
-        pairs, counts = target.pairs(
-            records[row], turns[row], contents[scores > 0], most[scores > 0]
-        )
+        row, turns, kept = np.nonzero(scores)[0], places - source.starts[own], scores > 0
+        pairs, counts = target.pairs(records[row], turns[row], contents[kept], most[kept])
         low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
-        columns = [low << 32 | high, scores[scores > 0].repeat(counts)]
-        return np.rec.fromarrays(columns, names=["keys", "similarity"])[low != high]
+        columns = [low << 32 | high, scores[kept].repeat(counts)]
+        return np.rec.fromarrays(columns, _FOUND)[low != high]
 
     return in_chunks(paired, np.flatnonzero(asking[source.records]), _QUERIES_AT_ONCE, advance)

@@ -52,7 +52,7 @@ class _Room(NamedTuple):
 
     query: NDArray[np.float32]  # (features,): the query's vector, dense
     rough: NDArray[np.float32]  # (members,): the part of the cosine that the postings have shown
-    met: NDArray[np.int32]  # the members that the postings have shown
+    met: NDArray[np.uint32]  # the members that the postings have shown
     shortlist: _Best
     drawn: NDArray[np.int32]
 
@@ -68,10 +68,10 @@ def index_of(vectors: Vectors, members: NDArray[np.int32]) -> Index:
 
 def neighbours(
     vectors: Vectors, index: Index, enough: int, within: bool, queries: NDArray[np.int32]
-) -> NDArray[np.void]:
-    """Return for each query the `members` and `scores` of its neighbours, and then of its bridges.
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Return a row for each query: the contents of its neighbours and bridges, and their cosines.
 
-    The members are given as contents. The scores are cosines, and 0 in a place that is left free.
+    The nearest comes first, and a place that is left free has cosine 0.
     Past its rarest features, a query reads until it has seen `enough` postings. With `within`,
     none finds itself. A query's result does not depend on the other queries.
     """
@@ -80,13 +80,13 @@ def neighbours(
     room = _Room(
         np.zeros(vectors.features, np.float32),
         np.zeros(len(index.members), np.float32),
-        np.empty(len(index.members) + 1, np.int32),
+        np.empty(len(index.members) + 1, np.uint32),
         _Best(np.zeros(SHORTLIST, np.int32), np.zeros(SHORTLIST, np.float32)),
         np.empty(DRAWS, np.int32),
     )
     places = np.searchsorted(index.members, queries)
     _look_up(vectors.rows, index, enough, within, queries, places, room, members, scores)
-    return np.rec.fromarrays([members, scores], names=["members", "scores"])
+    return members, scores
 
 
 @cached
@@ -136,7 +136,7 @@ def _look_up(
 
 
 @inlined
-def _read(rows: Rows, query: int, index: Index, enough: int, place: int, room: _Room) -> int:
+def _read(rows: Rows, query: int, index: Index, enough: int, place: int, room: _Room) -> np.uint64:
     """Add up the rough scores, and return how many members have one."""
     postings, first, met, spent = index.postings, rows.starts[query], np.uint64(0), 0
     if place < len(index.members) and index.members[place] == query:
@@ -156,7 +156,7 @@ def _read(rows: Rows, query: int, index: Index, enough: int, place: int, room: _
             room.met[met] = member
             met += np.uint64(room.rough[member] == 0)
             room.rough[member] += weight * postings.weights[posting]
-    return np.int64(met)
+    return met
 
 
 @inlined
@@ -173,15 +173,15 @@ def _window(members: NDArray, low: int, high: int, place: int, size: int) -> int
 
 
 @inlined
-def _shortlist(room: _Room, met: int) -> int:
+def _shortlist(room: _Room, met: np.uint64) -> int:
     """List the members whose rough scores are best, and return how many. Clear those scores."""
     for place in range(SHORTLIST):
         room.shortlist.scores[place] = 0
-    for place in range(met):
-        member = np.uint32(room.met[place])
+    members = room.met[:met]
+    for member in members:
         _enter(room.shortlist, SHORTLIST, member, room.rough[member])
         room.rough[member] = 0
-    return min(met, SHORTLIST)
+    return min(len(members), SHORTLIST)
 
 
 @inlined
@@ -194,7 +194,7 @@ def _fetch(rows: Rows, index: Index, members: NDArray) -> None:
 
 
 @inlined
-def _enter(best: _Best, size: int, member: int, score: float) -> None:
+def _enter(best: _Best, size: int, member: np.integer, score: np.float32) -> None:
     """Put a member in its place among the best, if it has one. Of equals the earlier stays."""
     place = size - 1
     if score > best.scores[place]:
@@ -218,15 +218,16 @@ def _overlap(rows: Rows, other: int, query: NDArray) -> tuple[np.float32, int]:
 
 @inlined
 def _draw(rows: Rows, query: int, postings: Rows, drawn: NDArray) -> int:
-    """Draw members by features spread evenly from rarest to commonest, and return how many."""
+    """Draw a member by a feature from each stratum of rarity, and return how many there were."""
     first, size = rows.starts[query], rows.starts[query + 1] - rows.starts[query]
     count, state = 0, np.uint64(query)
     for draw in range(DRAWS if size else 0):
-        feature = rows.columns[first + (2 * draw + 1) * size // (2 * DRAWS)]
-        low, high = postings.starts[feature], postings.starts[feature + 1]
         state = ((state ^ (state >> _HALF)) + _GOLDEN) * _GOLDEN
+        chance, step = divmod(np.int64(state >> _HALF), size)
+        feature = rows.columns[first + (draw * size + step) // DRAWS]
+        low, high = postings.starts[feature], postings.starts[feature + 1]
         if high - low > NEIGHBOURS:
-            drawn[count] = postings.columns[low + np.int64(state >> _HALF) % (high - low)]
+            drawn[count] = postings.columns[low + chance % (high - low)]
             count += 1
     return count
 
