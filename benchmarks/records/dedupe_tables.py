@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
+from itertools import islice
 
 import dedupe
 import numpy as np
@@ -23,6 +24,8 @@ from numpy.typing import NDArray
 SETS = (*FAMILIES, "generated-people")
 THRESHOLD = 0.5
 """dedupe's default. Its example of a one-to-one link keeps every best pair instead."""
+LARGE, SAMPLE = 4000, 2000
+"""Training on the whole of a large table takes gigabytes, so it sees only the first rows."""
 
 Record = dict[str, object]
 
@@ -51,7 +54,8 @@ def _taught(
     matcher: dedupe.api.ActiveMatching, sides: list, entities: NDArray, count: int
 ) -> Pairs:
     """Train on true answers to dedupe's own questions, and return the pairs that it asked about."""
-    matcher.prepare_training(*sides)
+    seen = (dict(islice(side.items(), SAMPLE)) if len(side) > LARGE else side for side in sides)
+    matcher.prepare_training(*seen)
     asked = []
     for _ in range(count):
         [pair] = matcher.uncertain_pairs()
