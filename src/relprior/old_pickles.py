@@ -14,7 +14,6 @@ _MOVED = {
     "nn.matching": "nn.match_units",
     "records.encoding": "records.version1.encoding",
     "records.fields": "records.features.fields",
-    "records.model": "records.version1.model",
     "records.readout": "records.version1.readout",
     "scaling": "relations.scaling",
     "teaching": "models.teaching",

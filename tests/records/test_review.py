@@ -19,6 +19,7 @@ from relprior.records.review.overview import spread
 from relprior.records.review.weights import weights
 from relprior.records.tables import tables_of
 from relprior.records.version1.model import prepare, train
+from relprior.records.version1.scoring import PairScores
 from relprior.tables.frames import as_table
 from relprior.tables.reading import read_table
 
@@ -44,8 +45,8 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def review(tmp_path):
-    def written(model, comparer, decisions):
-        write_review(tmp_path / "review.html", model, comparer, decisions)
+    def written(model, scores, decisions):
+        write_review(tmp_path / "review.html", model, scores, decisions)
         return Page(tmp_path / "review.html")
 
     return written
@@ -54,9 +55,10 @@ def review(tmp_path):
 def link(left, right=None, labels=None, **options):
     tables = tables_of(left, right, "id")
     fields, known = pair_fields(tables, {}, []), read_labels(labels, tables)
-    comparer = prepare(tables, fields)
-    model = train(comparer, fields, known)
-    return model, comparer, decide(model, comparer, known, **options)
+    prepared = prepare(tables, fields)
+    model = train(prepared, fields, known)
+    scores = PairScores(model, prepared)
+    return model, scores, decide(scores, model.threshold, known, **options)
 
 
 def example(name):
@@ -117,10 +119,10 @@ def test_the_histogram_holds_every_pair_in_its_bin():
 
 
 def test_the_doubtful_pairs_are_those_nearest_the_threshold_on_either_side(linked):
-    model, comparer, decisions = linked
-    scores = [1, 0.99, 0.8, 0.7, 0.6, 0.55, 0.45, 0.05, 0.04, 0.01, 0]
-    made = with_scores(decisions.pairs[: len(scores)], scores, 0.5)
-    groups = doubts(replace(model, threshold=0.5), comparer, made)
+    model, scores, decisions = linked
+    chances = [1, 0.99, 0.8, 0.7, 0.6, 0.55, 0.45, 0.05, 0.04, 0.01, 0]
+    made = with_scores(decisions.pairs[: len(chances)], chances, 0.5)
+    groups = doubts(replace(model, threshold=0.5), scores, made)
     assert [card.probability for card in groups["weak"].cards] == [0.55, 0.6, 0.7, 0.8]
     assert [card.probability for card in groups["near"].cards] == [0.45, 0.05, 0.04]
     assert [group.doubtful for group in groups.values()] == [4, 1, 0, 0]
@@ -130,7 +132,7 @@ def test_the_evidence_of_a_pair_adds_up_to_its_log_odds(linked):
     cards = [card for group in doubts(*linked).values() for card in group.cards]
     assert cards
     for card in cards:
-        total = sum(row.evidence for row in card.rows) + card.overall + card.rivals + card.start
+        total = sum(row.evidence for row in card.rows) + sum(card.context.values()) + card.start
         assert 1 / (1 + math.exp(-total)) == pytest.approx(card.probability, abs=1e-4)
 
 
@@ -147,8 +149,8 @@ def test_a_pair_shows_the_cells_of_its_own_records_in_the_order_of_the_columns(l
 def test_two_spellings_of_one_date_are_not_marked_nor_is_a_value_beside_a_blank():
     left = {"id": ["1"], "born": ["1980-03-07"], "name": ["Ann Lee"], "town": ["Figment"]}
     right = {"id": ["1", "2"], "born": ["7 March 80"] * 2, "name": ["Ann Kim"] * 2}
-    model, comparer, _ = link(pl.DataFrame(left), pl.DataFrame(right | {"town": ["", "Fableton"]}))
-    [card] = doubts(model, comparer, with_scores(np.array([[0, 1]]), [1], 0.5))["weak"].cards
+    model, scores, _ = link(pl.DataFrame(left), pl.DataFrame(right | {"town": ["", "Fableton"]}))
+    [card] = doubts(model, scores, with_scores(np.array([[0, 1]]), [1], 0.5))["weak"].cards
     assert [(shown(row.left), shown(row.right)) for row in card.rows] == [
         ("1980-03-07", "7 March 80"),
         ("Ann [Lee]", "Ann [Kim]"),
@@ -163,17 +165,17 @@ def test_a_wrong_label_is_shown_as_disputed():
 
 
 def test_a_pair_that_loses_under_one_to_one_is_shown_as_overruled(linked):
-    model, comparer = replace(linked[0], threshold=0.01), linked[1]
-    free, assigned = (decide(model, comparer, Labels.none(), one_to_one=b) for b in (False, True))
+    model, scores = replace(linked[0], threshold=0.01), linked[1]
+    free, assigned = (decide(scores, 0.01, Labels.none(), one_to_one=b) for b in (False, True))
     lost = free.match.sum() - assigned.match.sum()
-    assert doubts(model, comparer, assigned)["overruled"].doubtful == lost > 0
+    assert doubts(model, scores, assigned)["overruled"].doubtful == lost > 0
 
 
 def test_a_field_of_noise_weighs_less_than_one_that_identifies(people):
     rng = np.random.default_rng(0)
     tables = [t.with_columns(noise=rng.choice(["red", "green", "blue"], len(t))) for t in people]
-    model, comparer, _ = link(*tables)
-    fields = weights(model, comparer)[:-2]
+    model, scores, _ = link(*tables)
+    fields = weights(model, scores)[:-2]
     assert fields[-1].name == "noise"
     assert fields[0].agreeing > 0 > fields[0].differing
 
@@ -184,9 +186,9 @@ def test_a_field_says_how_often_it_is_filled_in_each_table(linked):
 
 
 def test_one_table_shows_its_clusters_and_cuts_a_huge_one_short(review):
-    model, comparer, decisions = link(example("members"))
+    model, scores, decisions = link(example("members"))
     clusters = np.array([1] * 50 + [2, 2, 3, 4, 5, 6])
-    page = review(model, comparer, replace(decisions, clusters=clusters))
+    page = review(model, scores, replace(decisions, clusters=clusters))
     assert "6 records of 56 would remain" in page.text
     assert "Cluster 1: 50 records, of which the first 8 M01" in page.text
     assert "Cluster 2: 2 records M51" in page.text
@@ -202,10 +204,10 @@ def test_no_pairs_at_all_give_a_page_that_says_so(names, review):
 
 
 def test_a_million_pairs_give_a_small_page(linked, review):
-    model, comparer, _ = linked
+    model, scores, _ = linked
     rng = np.random.default_rng(0)
     pairs = rng.integers(80, size=(1_000_000, 2)) + np.array([0, 80])
-    page = review(model, comparer, with_scores(pairs, rng.random(len(pairs)), model.threshold))
+    page = review(model, scores, with_scores(pairs, rng.random(len(pairs)), model.threshold))
     assert "among 1,000,000 scored pairs" in page.text
     assert len(page.source) < 100_000
 

@@ -12,9 +12,9 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.records.entities.clusters import grow_clusters
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import in_conflict
+from relprior.records.version1.clusters import grow_clusters
 
 PEOPLE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/records/people.py"))
 TABLE, PERSON = PEOPLE["one_table"](120, Random(1))

@@ -5,18 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.plurals import counted
 from relprior.records.chunks import Advance, unwatched
-from relprior.records.entities.clusters import grow_clusters
 from relprior.records.entities.sprawl import warn_of_sprawl
 from relprior.records.labels import Labels
-from relprior.records.labels.contradictions import is_absurd
-from relprior.records.tables import Pairs, pair_keys
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model
+from relprior.records.scores import Scores, likeliest_first, pairs_to_score, probabilities
+from relprior.records.tables import Pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +33,8 @@ class Decisions:
 
 
 def decide(
-    model: Model,
-    comparer: Comparer,
+    scores: Scores,
+    threshold: float,
     labels: Labels,
     pairs: Pairs | None = None,
     *,
@@ -46,33 +42,26 @@ def decide(
     advance: Advance = unwatched,
 ) -> Decisions:
     """Decide the given pairs in their order, or else the candidates, the likeliest first."""
-    tables, given = comparer.encoded.tables, pairs is not None
+    tables, given = scores.tables, pairs is not None
     if one_to_one and tables.single:
         raise InputError(
             "A one-to-one assignment needs two tables, and there is one. "
             "Leave it out: the duplicates within one table are grouped into clusters."
         )
     if pairs is None:
-        pairs = pairs_to_score(comparer, labels)
-    logits, known = model.logits(comparer, pairs, advance), labels.of(pairs)
-    probability = np.where(known >= 0, known, expit(logits))
-    found = Decisions(
-        pairs, probability, (probability >= model.threshold) & (known != 0), known >= 0
-    )
-    low, high = np.sort(comparer.encoded.rank[pairs], axis=1).T
-    order = np.lexsort((high, low, -logits, known != 1, -probability))
+        pairs = pairs_to_score(scores, labels)
+    logits, known = scores.logits(pairs, advance), labels.of(pairs)
+    probability = probabilities(logits, known)
+    found = Decisions(pairs, probability, (probability >= threshold) & (known != 0), known >= 0)
+    order = likeliest_first(scores.rank[pairs], logits, known)
     if one_to_one:
         found = replace(found, match=_assigned(found, order))
     if given:
         return found
-    found, logits, known = found.take(order), logits[order], known[order]
+    found, known = found.take(order), known[order]
     if not tables.single:
         return found
-    margin, absurd = (
-        found.probability - model.threshold,
-        found.labelled & is_absurd(logits, known == 1),
-    )
-    clusters = grow_clusters(len(tables), found.pairs, margin, known, absurd)
+    clusters = scores.clusters(labels)
     match = found.match & np.equal(*clusters[found.pairs].T)
     if overruled := int(np.count_nonzero((known == 1) & ~match)):
         warnings.warn(
@@ -82,15 +71,8 @@ def decide(
             RelpriorWarning,
             stacklevel=3,
         )
-    warn_of_sprawl(comparer, clusters, found.pairs[match])
+    warn_of_sprawl(scores, clusters, found.pairs[match])
     return replace(found, match=match, clusters=clusters)
-
-
-def pairs_to_score(comparer: Comparer, labels: Labels) -> Pairs:
-    """Return the candidates, and any labelled pair that is not among them."""
-    candidates = comparer.candidates.pairs
-    missed = ~np.isin(pair_keys(labels.pairs), pair_keys(candidates))
-    return np.vstack([candidates, labels.pairs[missed]])
 
 
 def _assigned(found: Decisions, order: NDArray[np.intp]) -> NDArray[np.bool_]:

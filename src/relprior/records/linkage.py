@@ -12,10 +12,9 @@ from relprior.records.decisions import Decisions
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import in_conflict, is_absurd
 from relprior.records.results import decision_columns, detailed_columns
+from relprior.records.scores import Learned, Scores
 from relprior.records.summary import tally
 from relprior.records.tables import Tables
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model
 from relprior.tables.frames import Frame, as_frame, gathered
 from relprior.tables.table import data_columns
 from relprior.tables.writing import unused_name
@@ -25,8 +24,8 @@ from relprior.tables.writing import unused_name
 class Linkage:
     """What `RecordMatcher.match` returns. Its frames are of the left table's kind."""
 
-    _model: Model
-    _comparer: Comparer
+    _model: Learned
+    _scores: Scores
     _decisions: Decisions
     _labels: Labels
 
@@ -69,8 +68,8 @@ class Linkage:
         and the chain of "yes" that joins its records, and "tables" for an answer that the matcher
         finds absurd, whether or not it is in such a chain.
         """
-        labels, rank = self._labels, self._comparer.encoded.rank
-        logits = self._model.logits(self._comparer, labels.pairs)
+        labels, rank = self._labels, self._scores.rank
+        logits = self._scores.logits(labels.pairs)
         absurd = is_absurd(logits, labels.match)
         rows = np.flatnonzero(absurd | in_conflict(labels, rank))
         listed = Decisions(labels.pairs, expit(logits), labels.match, np.ones_like(absurd))
@@ -89,18 +88,18 @@ class Linkage:
         """Write an HTML page on which to review the doubtful pairs, weights and clusters."""
         from relprior.records.review import write_review
 
-        write_review(path, self._model, self._comparer, self._decisions)
+        write_review(path, self._model, self._scores, self._decisions)
 
     def __repr__(self) -> str:
         return f"<Linkage: {self.summary()}>"
 
     @property
     def _tables(self) -> Tables:
-        return self._comparer.encoded.tables
+        return self._scores.tables
 
     def _frame(self, decisions: Decisions, details: bool) -> Frame:
         if details:
-            columns = detailed_columns(decisions, self._model, self._comparer)
+            columns = detailed_columns(decisions, self._model, self._scores)
         else:
             columns = decision_columns(decisions, self._tables)
         return as_frame(columns, like=self._tables.left.frame)

@@ -10,14 +10,16 @@ from relprior.errors import InputError
 from relprior.plurals import counted
 from relprior.records import storage
 from relprior.records.chunks import Advance
-from relprior.records.decisions import decide, pairs_to_score
+from relprior.records.decisions import decide
 from relprior.records.features.fields import pair_fields
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.linkage import Linkage
+from relprior.records.scores import pairs_to_score
 from relprior.records.summary import basis, describe, describe_fields
 from relprior.records.tables import Pairs, tables_of
 from relprior.records.version1.comparison import Comparer
 from relprior.records.version1.model import Model, prepare, train
+from relprior.records.version1.scoring import PairScores
 from relprior.storage.model_file import ModelFile, write_model
 from relprior.tables.frames import Frame
 
@@ -157,9 +159,15 @@ class RecordMatcher:
         """
         progress = _checked(progress)
         comparer, known, wanted = self._prepare(left, right, labels, pairs, fit, progress)
-        model, advance = self._model, _begin("Scoring", progress)
-        decisions = decide(model, comparer, known, wanted, one_to_one=one_to_one, advance=advance)
-        return Linkage(model, comparer, decisions, known)
+        model = self._model
+        scores = PairScores(model, comparer)
+        count = len(pairs_to_score(scores, known) if wanted is None else wanted)
+        progress(f"{counted(count, 'pair')} to score.", None)
+        advance = _begin("Scoring", progress)
+        decisions = decide(
+            scores, model.threshold, known, wanted, one_to_one=one_to_one, advance=advance
+        )
+        return Linkage(model, scores, decisions, known)
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -225,8 +233,6 @@ class RecordMatcher:
 
         rarities = model.rarities if model else None
         comparer = prepare(tables, fields, rarities, _begin("Finding candidates", progress))
-        count = len(pairs_to_score(comparer, known) if wanted is None else wanted)
-        progress(f"{counted(count, 'pair')} to score.", None)
         if fit:
             advance = _begin("Learning", progress)
             self._learned = train(comparer, fields, known, wanted)

@@ -6,9 +6,8 @@ import numpy as np
 
 from relprior.records.decisions import Decisions
 from relprior.records.features.fields import in_order
+from relprior.records.scores import Learned, Scores
 from relprior.records.tables import Tables
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model
 from relprior.tables.frames import gathered
 from relprior.tables.table import data_columns
 from relprior.tables.writing import unused_name
@@ -31,12 +30,12 @@ def decision_columns(decisions: Decisions, tables: Tables) -> dict[str, Any]:
     return columns
 
 
-def detailed_columns(decisions: Decisions, model: Model, comparer: Comparer) -> dict[str, Any]:
+def detailed_columns(decisions: Decisions, model: Learned, scores: Scores) -> dict[str, Any]:
     """Add both records, column beside column, and each field's share of the evidence.
 
     A share is positive if it speaks for a match. A pair's shares add up to 1, their signs aside.
     """
-    tables = comparer.encoded.tables
+    tables = scores.tables
     columns = decision_columns(decisions, tables)
     sides = tables.left, tables.right
     shown = [
@@ -56,8 +55,8 @@ def detailed_columns(decisions: Decisions, model: Model, comparer: Comparer) -> 
         name = unused_name(f"{SIDES[turn]}_{side.table.names[column]}", columns)
         columns[name] = gathered(side.frame, column, decisions.pairs[:, turn] - side.first)
 
-    evidence = model.evidence(comparer, decisions.pairs)
+    evidence = scores.evidence(decisions.pairs)
     shares = evidence / np.maximum(np.abs(evidence).sum(axis=1, keepdims=True), 1e-9)
-    for source, share in zip(model.sources, shares.T, strict=True):
+    for source, share in zip(scores.sources, shares.T, strict=True):
         columns[unused_name(f"evidence_{source}", columns)] = share.round(3) + 0.0
     return columns

@@ -7,12 +7,12 @@ import numpy as np
 from relprior.plurals import counted
 from relprior.records.decisions import Decisions
 from relprior.records.features.fields import Field, unused_columns
+from relprior.records.scores import Learned
 from relprior.records.tables import Tables
-from relprior.records.version1.model import Model
 from relprior.tables.table import listed
 
 
-def describe(model: Model) -> list[str]:
+def describe(model: Learned) -> list[str]:
     """Return a sentence each on the fields, the labels and the threshold."""
     fields = ", ".join(f"{title(field)} ({field.kind})" for field in model.fields)
     return [f"Compares {fields}.", basis(model), f"The threshold is {model.threshold:g}."]
@@ -24,7 +24,7 @@ def title(field: Field) -> str:
     return left if left.casefold() == right.casefold() else f"{left} = {right}"
 
 
-def basis(model: Model) -> str:
+def basis(model: Learned) -> str:
     """Say what the model learned from."""
     if count := model.yes + model.no:
         return f"Learned from {counted(count, 'label')}: {model.yes:,} yes and {model.no:,} no."
@@ -48,7 +48,7 @@ def describe_fields(tables: Tables, fields: Sequence[Field], ignore: Sequence[st
     return "\n".join(lines)
 
 
-def tally(decisions: Decisions, model: Model, tables: Tables) -> str:
+def tally(decisions: Decisions, model: Learned, tables: Tables) -> str:
     """Say how many matches there are, and how many records they involve."""
     matched = decisions.pairs[decisions.match]
     found = (

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
+from relprior.records.scores import Scores
 from relprior.records.tables import Pairs
-from relprior.records.version1.comparison import Comparer
 from relprior.tables.table import quoted
 
 LARGE = 20
@@ -22,17 +22,17 @@ ALIKE = 1 / 3
 _SAMPLED = 200
 
 
-def warn_of_sprawl(comparer: Comparer, clusters: NDArray[np.intp], matches: Pairs) -> None:
+def warn_of_sprawl(scores: Scores, clusters: NDArray[np.intp], matches: Pairs) -> None:
     """Warn of the largest cluster that sprawls, if any does."""
-    sizes, similarity_of = np.bincount(clusters), comparer.candidates.similarity_of
+    sizes = np.bincount(clusters)
     large, rng = np.flatnonzero(sizes >= LARGE), np.random.default_rng(0)
     for number in large[np.argsort(-sizes[large], kind="stable")]:
         members = np.flatnonzero(clusters == number)
-        members = members[np.argsort(comparer.encoded.rank[members])]
-        any_two = similarity_of(rng.choice(members, (_SAMPLED, 2)))
-        matching = similarity_of(matches[clusters[matches[:, 0]] == number])
-        if np.median(any_two) < ALIKE * np.median(matching):
-            example = comparer.encoded.tables.left.ids[int(members[0])]
+        members = members[np.argsort(scores.rank[members])]
+        any_two = scores.similarity(rng.choice(members, (_SAMPLED, 2)))
+        matching = scores.similarity(matches[clusters[matches[:, 0]] == number])
+        if len(matching) and np.median(any_two) < ALIKE * np.median(matching):
+            example = scores.tables.left.ids[int(members[0])]
             warnings.warn(
                 f"Cluster {number}, with the id {quoted(example)}, has {len(members):,} of the "
                 f"{len(clusters):,} records, and most of them have little in common. It is "

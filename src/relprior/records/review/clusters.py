@@ -7,9 +7,9 @@ import numpy as np
 from relprior.records.decisions import Decisions
 from relprior.records.features.fields import in_order
 from relprior.records.review.cells import id_of, room, values_of
+from relprior.records.scores import Learned
 from relprior.records.summary import title
 from relprior.records.tables import Tables
-from relprior.records.version1.model import Model
 
 SHOWN, MEMBERS = 12, 8
 LARGE = 10
@@ -32,7 +32,7 @@ class Clusters(NamedTuple):
     largest: list[Cluster]
 
 
-def clusters(model: Model, tables: Tables, decisions: Decisions) -> Clusters | None:
+def clusters(model: Learned, tables: Tables, decisions: Decisions) -> Clusters | None:
     """Return None where the records were not clustered."""
     if decisions.clusters is None:
         return None

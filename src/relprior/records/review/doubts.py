@@ -10,10 +10,9 @@ from relprior.records.decisions import Decisions
 from relprior.records.features.fields import in_order
 from relprior.records.review.cells import id_of, room, values_of
 from relprior.records.review.differences import Piece, marked
+from relprior.records.scores import Learned, Scores
 from relprior.records.summary import title
 from relprior.records.tables import Pairs
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model
 
 SURE = 0.9
 """A decision is doubtful if the model gives it less than this probability."""
@@ -33,14 +32,14 @@ class Row(NamedTuple):
 
 
 class Card(NamedTuple):
-    """A pair. The evidence of its rows, `overall`, `rivals` and `start` add up to its log-odds."""
+    """A pair. The evidence of its rows, its `context` and `start` add up to its log-odds."""
 
     ids: tuple[str, str]
     probability: float
     match: bool
     rows: list[Row]
-    overall: float
-    rivals: float
+    context: dict[str, float]
+    """The evidence that is of no one field, by its source."""
     start: float
 
 
@@ -51,12 +50,12 @@ class Group(NamedTuple):
     cards: list[Card]
 
 
-def doubts(model: Model, comparer: Comparer, decisions: Decisions) -> dict[str, Group]:
+def doubts(model: Learned, scores: Scores, decisions: Decisions) -> dict[str, Group]:
     """Return the weak matches, the near misses, the overruled pairs and the disputed labels."""
     pairs, labelled = decisions.pairs, decisions.labelled
     match = np.where(labelled, decisions.probability == 1, decisions.match)  # A label as given.
     probability = decisions.probability.copy()
-    probability[labelled] = expit(model.logits(comparer, pairs[labelled]))
+    probability[labelled] = expit(scores.logits(pairs[labelled]))
     above, doubt = probability >= model.threshold, np.where(match, 1 - probability, probability)
     most = min(MOST, max(FEWEST, _ROWS // len(model.fields)))
 
@@ -66,7 +65,7 @@ def doubts(model: Model, comparer: Comparer, decisions: Decisions) -> dict[str, 
         rows = rows[np.argsort(-doubt[rows], kind="stable")][: max(count, FEWEST)]
         # In a large table the very nearest all sit on the threshold, and show nothing of the rest.
         rows = rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
-        return Group(count, _cards(model, comparer, pairs[rows], probability[rows], match[rows]))
+        return Group(count, _cards(model, scores, pairs[rows], probability[rows], match[rows]))
 
     unsure, against = doubt > 1 - SURE, above != match
     return {
@@ -78,15 +77,14 @@ def doubts(model: Model, comparer: Comparer, decisions: Decisions) -> dict[str, 
 
 
 def _cards(
-    model: Model, comparer: Comparer, pairs: Pairs, probability: NDArray, match: NDArray
+    model: Learned, scores: Scores, pairs: Pairs, probability: NDArray, match: NDArray
 ) -> list[Card]:
     if not len(pairs):
         return []
-    tables, length = comparer.encoded.tables, room(model.fields)
-    evidence = model.evidence(comparer, pairs).tolist()
+    tables, length = scores.tables, room(model.fields)
+    evidence = scores.evidence(pairs).tolist()
     # Two spellings of one date or number are the same to the model, so nothing in them is marked.
-    agreement = comparer.compare(pairs).agreement[:, comparer.encoded.first_blocks]
-    same = np.isclose(agreement.min(axis=2), 1)
+    same, fields = scores.equal(pairs), len(model.fields)
 
     rows: list[list[Row]] = [[] for _ in pairs]
     for k in in_order(model.fields, tables):
@@ -105,9 +103,8 @@ def _cards(
             probability[i],
             match[i],
             rows[i],
-            overall=evidence[i][-2],
-            rivals=evidence[i][-1],
-            start=model.readout.tied[-1],
+            dict(zip(scores.sources[fields:], evidence[i][fields:], strict=True)),
+            scores.start,
         )
         for i, (left, right) in enumerate(pairs.tolist())
     ]

@@ -7,8 +7,8 @@ import numpy as np
 
 from relprior.records.decisions import Decisions
 from relprior.records.features.fields import unused_columns
+from relprior.records.scores import Learned
 from relprior.records.tables import Tables
-from relprior.records.version1.model import Model
 
 BINS = 20
 
@@ -35,7 +35,7 @@ class Bin(NamedTuple):
     """From 0 to 1, on a logarithmic scale."""
 
 
-def coverage(model: Model, tables: Tables, decisions: Decisions) -> list[Coverage]:
+def coverage(model: Learned, tables: Tables, decisions: Decisions) -> list[Coverage]:
     """Count the matched records of each table. A pair that was given twice counts once."""
     matches = np.unique(decisions.pairs[decisions.match], axis=0)
     partners = np.bincount(matches.ravel(), minlength=len(tables))

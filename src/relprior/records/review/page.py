@@ -9,17 +9,16 @@ from relprior.records.review.clusters import clusters
 from relprior.records.review.doubts import SURE, doubts
 from relprior.records.review.overview import coverage, spread
 from relprior.records.review.weights import weights
+from relprior.records.scores import Learned, Scores
 from relprior.records.summary import basis
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model
 from relprior.storage.pages import templates_in, write_page
 
 
 def write_review(
-    path: str | os.PathLike[str], model: Model, comparer: Comparer, decisions: Decisions
+    path: str | os.PathLike[str], model: Learned, scores: Scores, decisions: Decisions
 ) -> None:
     """Write one self-contained page, whose size does not grow with the number of pairs."""
-    tables = comparer.encoded.tables
+    tables = scores.tables
     templates = templates_in(Path(__file__).with_name("templates"))
     templates.filters.update(counted=counted, compact=_compact, chance=_chance, signed=_signed)
     page = templates.get_template("page.html").render(
@@ -30,8 +29,8 @@ def write_review(
         sure=SURE,
         sides=coverage(model, tables, decisions),
         bins=spread(decisions),
-        doubts=doubts(model, comparer, decisions),
-        weights=weights(model, comparer),
+        doubts=doubts(model, scores, decisions),
+        weights=weights(model, scores),
         clusters=clusters(model, tables, decisions),
     )
     write_page(path, page)

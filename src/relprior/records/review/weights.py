@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relprior.records.scores import Learned, Scores
 from relprior.records.summary import title
-from relprior.records.version1.comparison import Comparer, Comparison
-from relprior.records.version1.model import Model
-
-_SAMPLE = 2000
 
 
 class Weight(NamedTuple):
@@ -21,34 +18,18 @@ class Weight(NamedTuple):
     differing: float
 
 
-def weights(model: Model, comparer: Comparer) -> list[Weight]:
-    """Return the fields, the heaviest first, and then the whole record and the rivals."""
-    encoded = comparer.encoded
-    tables, blocks = encoded.tables, encoded.blocks
-    agreeing, differing = model.readout.evidence(_extremes(comparer), encoded.fields).tolist()
-    fields = []
-    for k, (field, block) in enumerate(zip(model.fields, encoded.first_blocks, strict=False)):
-        read = np.diff(blocks[block].features.indptr) > 0
-        filled = [read[side.first : side.first + len(side.table)].mean() for side in tables.sides]
-        fields.append(Weight(title(field), field.kind, filled, agreeing[k], differing[k]))
+def weights(model: Learned, scores: Scores) -> list[Weight]:
+    """Return the fields, the heaviest first, and then the evidence that is of no one field."""
+    agreeing, differing = scores.extremes().tolist()
+    sides = np.split(scores.filled(), [side.first for side in scores.tables.sides[1:]])
+    filled = np.column_stack([side.mean(axis=0) for side in sides]).tolist()
+    fields = [
+        Weight(title(field), field.kind, filled[k], agreeing[k], differing[k])
+        for k, field in enumerate(model.fields)
+    ]
     fields.sort(key=lambda weight: weight.differing - weight.agreeing)
+    context = range(len(fields), len(scores.sources))
     return [
         *fields,
-        *(Weight(model.sources[k], "", [], agreeing[k], differing[k]) for k in (-2, -1)),
+        *(Weight(scores.sources[k], "", [], agreeing[k], differing[k]) for k in context),
     ]
-
-
-def _extremes(comparer: Comparer) -> Comparison:
-    """Return a pair that agrees in all and leads its rivals, and one that does the opposite."""
-    records = np.argsort(comparer.encoded.rank)[:: len(comparer.encoded.tables) // _SAMPLE + 1]
-    said = comparer.compare(np.column_stack([records, records])).presence
-    first = comparer.encoded.first_blocks[comparer.encoded.fields]
-    typical = said.sum(axis=0) / np.maximum(np.count_nonzero(said[:, first], axis=0), 1)
-    agrees = np.array([1, 0], np.float32)
-    fullest = records[said.sum(axis=1).argmax()]
-    return comparer.compare(np.full((2, 2), fullest))._replace(
-        agreement=np.tile(agrees[:, None, None], (1, len(typical), 2)),
-        presence=np.tile(typical, (2, 1)),
-        similarity=agrees,
-        leads=np.array([[1, 1], [-1, -1]], np.float32),
-    )
