@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 from citations import cited, listed, papers
 from firms import contract, firms, zipf_sizes
-from households import CONTACT, FEW, MANY, USUAL, Office, households
+from households import CONTACT, FEW, MANY, NAMED, USUAL, Office, households
 from numpy.typing import NDArray
+from people import two_tables
 from products import Product, Shop, products
 from songs import catalogued, resold, songs
 from vocabulary import word
@@ -37,6 +38,7 @@ FAMILIES = {
 Pairs = NDArray[np.intp]
 """Two records' numbers in each row."""
 Writer = Callable[[Any, Random], dict[str, str]]
+_FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures" / "records"
 NO_PAIRS: Pairs = np.empty((0, 2), np.intp)
 
 
@@ -99,8 +101,25 @@ def shuffled(case: Case, seed: int = 0) -> Case:
     return replace(case, tables=renumbered, entities=np.concatenate(entities))
 
 
+def faults() -> list[Case]:
+    """Return the small cases of the tests. Ids that start with the same number are one thing."""
+    cases = []
+    for folder in sorted(filter(Path.is_dir, _FIXTURES.iterdir())):
+        tables = tuple(pl.read_csv(path, infer_schema=False) for path in sorted(folder.iterdir()))
+        numbers = pl.concat([table["id"] for table in tables]).str.extract(r"(\d+)").cast(int)
+        cases.append(Case(folder.name, "faults", tables, numbers.to_numpy()))
+    return cases
+
+
+def generated_people(size: int = 5000, seed: int = 0) -> Case:
+    """Return the two tables of people on which speed is measured."""
+    tables = two_tables(size, seed=seed)
+    entities = pl.concat([table["id"] for table in tables]).cast(int).to_numpy()
+    return shuffled(Case("generated-people", "people", tables, entities))
+
+
 def generated(seed: int = 0) -> list[Case]:
-    """Return sixteen cases of 1,000 to 3,000 records."""
+    """Return sixteen cases of 1,000 to 3,000 records, and a large one with namesakes."""
     rng = Random(seed)
 
     def case(name: str, things: Sequence, *sides: tuple[Writer, list[int]], **told: bool) -> Case:
@@ -166,6 +185,7 @@ def generated(seed: int = 0) -> list[Case]:
             (catalogued, sizes(1300, (3, 7))),
             (resold, sizes(1300, (3, 7))),
         ),
+        people("namesakes", 11_100, *_overlapping(6000, 0.15, *[Office(NAMED, 0.1)] * 2)),
     ]
 
 

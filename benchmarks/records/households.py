@@ -10,6 +10,7 @@ from people import STREETS, mistyped
 from vocabulary import Vocabulary, digits, sometimes
 
 FEW = ("first_name", "last_name", "born", "city")
+NAMED = ("first_name", "last_name", "city", "postcode")
 CONTACT = ("name", "address", "email", "phone")
 USUAL = ("first_name", "last_name", "born", "street", "city", "postcode", "phone")
 MANY = (*USUAL, "middle_name", "sex", "email", "member_number", "joined", "office")

@@ -12,17 +12,18 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-import polars as pl
-from collection import FAMILIES, Case, Scores, cluster_scores, match_scores, public, shuffled
-from people import two_tables
+from collection import (
+    FAMILIES,
+    Case,
+    Scores,
+    cluster_scores,
+    generated_people,
+    match_scores,
+    public,
+    shuffled,
+)
 
 LABELS = {"splink": (0, 200), "dedupe": (200,)}
-
-
-def generated_people() -> Case:
-    tables = two_tables(5000)
-    entities = pl.concat(tables)["id"].cast(pl.Int64).to_numpy()
-    return Case("generated-people", "people", tables, entities)
 
 
 def measure(peer: ModuleType, case: Case, count: int, seed: int) -> Scores:

@@ -1,0 +1,147 @@
+"""The evidence that two clusters are one entity: the inputs of the readout.
+
+A channel's evidence is the logarithm of the *mean* likelihood ratio over the pairs of members that
+have it. So one member's old address can vouch for a newcomer, and one member's date of birth can
+speak against one, though the nearest member lacks it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, log_expit
+
+from relprior.records.entities.partition import SAMPLED, Partition
+from relprior.records.scoring.grader import Grader
+from relprior.records.scoring.levels import BLANK, EQUAL, MEASURES, Grades
+from relprior.records.scoring.variation import LOOKALIKE, RATIOS, STRANGER, Variation
+from relprior.records.tables import Pairs
+from relprior.training.engine.compilation import cached
+
+CLEAR = 4.0
+"""A lead of this many nats counts for three quarters of the most. Squashed, no input runs away."""
+
+_LEVEL = len(RATIOS)
+
+
+class Evidence(NamedTuple):
+    inputs: NDArray[np.float32]
+    """(edges, the channels' `TERMS` and `OWN`)"""
+    strangers: NDArray[np.float32]
+    """The log-odds against their being strangers, or −∞ if they have nothing in common."""
+
+
+def between(partition: Partition, variation: Variation, edges: Pairs) -> Evidence:
+    """Weigh any pairs of clusters: their links in full, and their other pairs by a sample."""
+    grader = partition.grader
+    links, linked = partition.links_between(edges)
+    others = partition.pairs_between(edges).sum(axis=1) - linked
+    drawn = np.where(others > 0, np.minimum(others + linked, SAMPLED), 0)
+    sums = _Sums(grader, variation, len(edges))
+    sums.add(grader.links[links], grader.link_grades.take(links), linked, np.ones(len(edges)))
+    if drawn.any():
+        pairs = partition.drawn_between(edges, drawn)
+        sums.add(pairs, grader.grade(pairs), drawn, others / np.maximum(drawn, 1))
+    return sums.evidence(partition.sizes[edges])
+
+
+def alone(grader: Grader, variation: Variation, pairs: Pairs, grades: Grades) -> Evidence:
+    """Weigh pairs of nodes as if neither had other members."""
+    sums, ones = _Sums(grader, variation, len(pairs)), np.ones(len(pairs), np.intp)
+    sums.add(pairs, grades, ones, np.ones(len(pairs)))
+    return sums.evidence(np.ones_like(pairs))
+
+
+def standing(leads: NDArray, repeated: NDArray[np.bool_], rates: NDArray) -> NDArray[np.float32]:
+    """Return the `STANDING` inputs of some edges.
+
+    `leads` says by how much an edge beats each cluster's best other one, and `repeated` whether
+    both clusters have a record of each table, whose log-odds are the `rates`.
+    """
+    one, other = np.tanh(leads.T / CLEAR)
+    squashed = np.array([np.minimum(one, other), np.maximum(one, other)])
+    rate = np.minimum(*(repeated * rates).T)
+    columns = *np.maximum(squashed, 0), *np.minimum(squashed, 0), np.logical_or(*repeated.T), rate
+    return np.array([*columns, np.ones(len(leads))], np.float32).T
+
+
+class _Sums:
+    """Weighted sums over the pairs of members of some edges."""
+
+    def __init__(self, grader: Grader, variation: Variation, edges: int) -> None:
+        self._grader, self._variation = grader, variation
+        channels = len(variation.equal)
+        self._channels = np.zeros((len(RATIOS) + 2, channels, edges), np.float32)
+        """Each ratio, the level, and the weight of the pairs that have the channel."""
+        self._whole = np.zeros((len(MEASURES) + 2, edges), np.float32)
+        """Each measure, the values' log m/r, and the weight."""
+
+    def add(self, pairs: Pairs, grades: Grades, counts: NDArray, weights: NDArray) -> None:
+        ratios, edge = self._variation.ratios, np.arange(len(counts)).repeat(counts)
+        tables = ratios, np.log(ratios[LOOKALIKE]), self._variation.equal, self._grader.chance
+        _add(edge, weights, pairs[:, 0].copy(), *grades, *tables, self._channels, self._whole)
+
+    def evidence(self, sizes: NDArray[np.intp]) -> Evidence:
+        sums, weight = self._channels[:-1], self._channels[-1]
+        blank = weight == 0
+        sums[:_LEVEL] += blank
+        sums /= weight + blank
+        stranger, lookalike, usual, typical = np.log(sums[:_LEVEL], out=sums[:_LEVEL])
+        *measures, mean_log = self._whole[:-1] / np.maximum(self._whole[-1], 1e-9)
+        similarity, containment, siblings, rare = measures
+
+        variation, nodes = self._variation, np.log(len(self._grader))
+        larger, smaller = np.log([np.maximum(*sizes.T), np.minimum(*sizes.T)])
+        # A rare word is worth log(nodes), and counts half since words come in phrases.
+        odds = variation.independence.astype("f4") @ stranger + nodes * (rare / 2 - 1)
+        odds += variation.odds[0]
+        own = (
+            similarity,
+            containment,
+            -siblings,
+            mean_log - lookalike[: len(self._grader.fields)].sum(axis=0),
+            np.tanh(odds / (1.5 * CLEAR)),
+            np.maximum(log_expit(odds), -1.5 * CLEAR),
+            variation.odds[1] * expit(odds + larger),
+            larger,
+            smaller,
+        )
+        signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]
+        inputs = np.concatenate([*signed, np.minimum(typical, 0), sums[_LEVEL], own], dtype="f4")
+        return Evidence(inputs.T, np.where(similarity > 0, odds + larger, -np.inf))
+
+
+@cached
+def _add(
+    edges: NDArray,
+    weights: NDArray,
+    nodes: NDArray,
+    levels: NDArray,
+    measures: NDArray,
+    ratios: NDArray,
+    logs: NDArray,
+    equal: NDArray,
+    chance: NDArray,
+    by_channel: NDArray,
+    whole: NDArray,
+) -> None:
+    for channel in range(levels.shape[1]):
+        is_value = channel < chance.shape[1]
+        for pair in range(len(edges)):
+            edge, level = edges[pair], levels[pair, channel]
+            if level == BLANK:
+                continue
+            weight = weights[edge]
+            for k in range(_LEVEL):
+                ratio = ratios[k, channel, level]
+                if k == STRANGER and is_value and level == EQUAL and equal[channel] > 0:
+                    ratio = equal[channel] / chance[nodes[pair], channel]
+                by_channel[k, channel, edge] += weight * ratio
+            by_channel[_LEVEL, channel, edge] += weight * (2 * level / EQUAL - 1)
+            by_channel[_LEVEL + 1, channel, edge] += weight
+            whole[-2, edge] += weight * logs[channel, level] * is_value
+    for pair in range(len(edges)):
+        edge = edges[pair]
+        for k in range(measures.shape[1]):
+            whole[k, edge] += weights[edge] * measures[pair, k]
+        whole[-1, edge] += weights[edge]

@@ -1,0 +1,162 @@
+"""All that a matcher has learned, and learning it.
+
+Learning goes in stages. The first merges by what is usual for each role of field. Each later one
+counts how the fields vary in the entities of the stage before, and merges afresh. There are few
+stages, each with weights fitted to what it is really given: run until it settled, the same loop
+would talk itself into ever larger entities.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from relprior.errors import RelpriorWarning
+from relprior.records.chunks import Advance, part_of, unwatched
+from relprior.records.entities.counting import before_any, count
+from relprior.records.entities.merging import Judge
+from relprior.records.entities.resolution import Resolution
+from relprior.records.features.blocks import Lookup
+from relprior.records.features.candidates import search
+from relprior.records.features.encoding import encode
+from relprior.records.features.fields import Field
+from relprior.records.features.values import read_values
+from relprior.records.labels import Labels
+from relprior.records.scoring.constants import Constants, shipped
+from relprior.records.scoring.grader import Grader
+from relprior.records.scoring.levels import Scale
+from relprior.records.scoring.readout import Prior
+from relprior.records.scoring.variation import Variation, estimate
+from relprior.records.tables import Pairs, Tables, pair_keys
+
+LOWEST_THRESHOLD = 0.3
+"""Where nothing matches, the expected F1 would otherwise be chased among hopeless pairs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`agree` numbers the fields that must agree. `yes` and `no` count the labels."""
+
+    fields: tuple[Field, ...]
+    agree: tuple[int, ...]
+    rarities: tuple[Lookup, ...]
+    scale: Scale
+    variation: Variation
+    weights: NDArray[np.float64]
+    threshold: float
+    yes: int
+    no: int
+
+
+def prepare(
+    tables: Tables,
+    fields: Sequence[Field],
+    model: Model | None = None,
+    advance: Advance = unwatched,
+) -> Grader:
+    """Encode the records, as a model did its own if one is given, and find the candidates."""
+    values = read_values(tables, fields)
+    encoded = encode(tables, fields, values, model.rarities if model else None)
+    candidates = search(encoded, advance).pairs
+    return Grader(fields, values, encoded, candidates, model.scale if model else None)
+
+
+def resolve(
+    model: Model, grader: Grader, labels: Labels, advance: Advance = unwatched
+) -> Resolution:
+    """Return the entities. In one table they merge down to the threshold, in two to a half."""
+    least = float(logit(model.threshold)) if grader.single else 0.0
+    return Resolution(Judge(grader, model.variation, model.weights, model.agree), least, labels)
+
+
+def train(
+    grader: Grader,
+    labels: Labels,
+    pairs: Pairs | None = None,
+    agree: Sequence[int] = (),
+    advance: Advance = unwatched,
+    constants: Constants | None = None,
+) -> Model:
+    """Learn from the tables and the labels. The threshold suits `pairs`, or the candidates."""
+    _warn_of_strange_matches(grader, labels)
+    constants = constants or shipped()
+    found = untaught(grader, agree, constants, part_of(advance, 0, 1 + bool(len(labels.match))))
+    if len(labels.match):
+        found = taught(found, labels, constants)
+    if pairs is None and grader.single:
+        threshold = 0.5
+    else:
+        threshold = best_threshold(
+            expit(found.logits(grader.candidates if pairs is None else pairs))
+        )
+    judge, yes = found.judge, int(labels.match.sum())
+    learned = grader.encoded.rarities(), grader.scale, judge.variation, judge.weights, threshold
+    return Model(grader.fields, tuple(agree), *learned, yes, len(labels.match) - yes)
+
+
+def untaught(
+    grader: Grader, agree: Sequence[int], constants: Constants, advance: Advance = unwatched
+) -> Resolution:
+    """Return the entities of the last stage, without labels."""
+    channels, counts, none = grader.scale.channels, before_any(grader), Labels.none()
+    for stage, tied in enumerate(constants.stages, 1):
+        variation = estimate(channels, counts, constants)
+        judge = Judge(grader, variation, Prior(channels, variation, tied).mean, agree)
+        found = Resolution(judge, 0.0, none)
+        if stage < len(constants.stages):
+            counts = count(found.forest, none, first=stage == 1)
+        advance(stage / len(constants.stages))
+    return found
+
+
+def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolution:
+    """Move the weights to fit the labels, learn the variation again under them, and fit once more.
+
+    The weights are always fitted to entities that the labels did not force, since those are what
+    the other pairs will have.
+    """
+    grader = found.judge.grader
+    low, high = np.sort(grader.encoded.rank[labels.pairs]).T
+    order = np.lexsort((high, low))
+    labels = Labels(labels.pairs[order], labels.match[order])
+
+    def fitted(found: Resolution) -> Resolution:
+        weights = prior_of(found, constants).moved_by(found.inputs(labels.pairs), labels.match)
+        return replace(found, judge=replace(found.judge, weights=weights))
+
+    found = fitted(found)
+    counts = count(replace(found, labels=labels).forest, grader.of_nodes(labels))
+    variation = estimate(grader.scale.channels, counts, constants)
+    return fitted(replace(found, judge=replace(found.judge, variation=variation)))
+
+
+def prior_of(found: Resolution, constants: Constants) -> Prior:
+    return Prior(found.judge.grader.scale.channels, found.judge.variation, constants.stages[-1])
+
+
+def best_threshold(probability: NDArray) -> float:
+    """Return the threshold with the highest expected F1, which is half of that F1."""
+    found = np.cumsum(np.sort(probability)[::-1])
+    half_f1 = found / (np.arange(1, len(found) + 1) + probability.sum())
+    return round(float(half_f1.max(initial=LOWEST_THRESHOLD)), 3)
+
+
+def _warn_of_strange_matches(grader: Grader, labels: Labels) -> None:
+    matches = labels.pairs[labels.match]
+    if len(matches) < 3:
+        return
+    # A large entity has more pairs than the search brings, but they are not like strangers'.
+    usual = np.quantile(grader.grade(grader.strangers).measures[:, 0], 0.9)
+    unlike = grader.grade(grader.nodes[matches]).measures[:, 0] <= usual
+    strange = np.sum(unlike & ~np.isin(pair_keys(matches), pair_keys(grader.candidates)))
+    if strange >= max(3, len(matches) / 2):
+        warnings.warn(
+            f"{strange:,} of the {len(matches):,} pairs labelled as matches have little in common. "
+            "Check that the labels are for these tables, in this order and, if their ids are row "
+            "numbers, that no row has moved.",
+            RelpriorWarning,
+            stacklevel=5,
+        )

@@ -1,0 +1,103 @@
+"""The distinct records of some tables, with their candidates and some random pairs graded.
+
+Learning and merging work on *nodes*: one for each distinct record of a table, numbered in the order
+of their content. So copies cost nothing, and the order of the rows cannot change a result.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.records.chunks import in_chunks
+from relprior.records.features.encoding import Encoded
+from relprior.records.features.fields import Field
+from relprior.records.features.hashing import distinct
+from relprior.records.features.values import Values
+from relprior.records.labels import Labels
+from relprior.records.scoring.channels import channels_of
+from relprior.records.scoring.levels import MEASURES, Grades, Levels, Scale, distances_in
+from relprior.records.tables import Pairs, pair_keys
+
+STRANGERS = 30_000
+"""Random pairs, enough to meet a level that one pair in ten thousand has."""
+AT_ONCE = 20_000
+
+
+class Grader:
+    """Grades pairs of nodes. Its `links` are the candidates, as such pairs."""
+
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        values: Sequence[Values],
+        encoded: Encoded,
+        candidates: Pairs,
+        scale: Scale | None = None,
+    ) -> None:
+        self.fields, self.encoded, self.candidates = tuple(fields), encoded, candidates
+        self.single = encoded.tables.single
+        originals = distinct(encoded.original)
+        self.records = originals[np.argsort(encoded.rank[originals])]
+        """The record that stands for each node."""
+        self.nodes = np.empty(len(encoded.rank), np.intp)
+        """The node of each record."""
+        self.nodes[self.records] = range(len(self.records))
+        self.nodes = self.nodes[encoded.original]
+        on_right = self.records >= encoded.tables.right.first
+        self.flipped = bool(on_right[0]) and not self.single
+        self.side = (on_right != on_right[0]).astype(np.intp)
+        """0 for the table of the first node, so that the order of the tables changes nothing."""
+
+        keys = distinct(pair_keys(self.nodes[candidates]))
+        links = np.column_stack(np.divmod(keys, 2**32))
+        self.links = links[links[:, 0] != links[:, 1]]
+        self.strangers = self._strangers()
+        self.scale = scale or Scale(
+            channels_of(fields, encoded), distances_in(encoded, self.records[self.strangers])
+        )
+        self._levels = Levels(fields, values, encoded, self.scale)
+        self.link_grades = self.grade(self.links)
+        self.stranger_levels = self.grade(self.strangers).levels
+        self.chance = np.column_stack([_chance(each[self.records]) for each in encoded.codes.T])
+        """(nodes, fields): the chance that a stranger has the same value."""
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def grade(self, pairs: Pairs) -> Grades:
+        channels = len(self.scale.channels)
+        row = np.dtype([("levels", np.int8, channels), ("measures", np.float32, len(MEASURES))])
+
+        def graded(chunk: Pairs) -> NDArray:
+            rows = np.empty(len(chunk), row)
+            rows["levels"], rows["measures"] = self._levels.of(self.records[chunk])
+            return rows
+
+        rows = in_chunks(graded, pairs, AT_ONCE)
+        return Grades(rows["levels"].copy(), rows["measures"].copy())
+
+    def of_nodes(self, labels: Labels) -> Labels:
+        return Labels(self.nodes[labels.pairs], labels.match)
+
+    def copied(self) -> NDArray[np.intp]:
+        """Return the nodes that stand for several records, if duplicates are sought."""
+        return np.flatnonzero(np.bincount(self.nodes) > 1) if self.single else np.empty(0, np.intp)
+
+    def _strangers(self) -> Pairs:
+        rng, sides = np.random.default_rng(0), (0, self.side.max())
+        pairs = np.column_stack(
+            [rng.choice(np.flatnonzero(self.side == side), STRANGERS) for side in sides]
+        )
+        return pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def _chance(codes: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Count a value's holders besides the pair itself, and a part of one for those not seen.
+
+    That part is larger where values are often held by many, as surnames are and telephones are not.
+    """
+    counts = np.bincount(codes + 1)
+    filled = counts[1:]
+    unseen = 0.05 + 0.5 * np.sum(filled > 4) / max(np.sum(filled > 1), 1)
+    return ((np.maximum(counts - 2, 0) + unseen) / max(filled.sum(), 1))[codes + 1].astype("f4")

@@ -1,0 +1,138 @@
+"""Levels: how alike two records are in each channel, from 0 for not at all to `EQUAL`.
+
+The steps between levels are even, and nothing is fitted to them. What a level is worth is learned.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relprior.records.features.comparison import Comparer, Comparison
+from relprior.records.features.encoding import Encoded
+from relprior.records.features.fields import Field
+from relprior.records.features.name_words import name_words
+from relprior.records.features.values import Values
+from relprior.records.scoring.channels import DIGITS, Channel
+from relprior.records.tables import Pairs
+
+STEPS = np.array([0.03, 0.12, 0.25, 0.4, 0.55, 0.7, 0.85])
+"""The similarity at which each level from 1 starts."""
+NEARER = np.array([0.5, 0.2, 0.07, 0.02, 0.006, 0.002, 0.0005])
+"""For points, the share of all pairs that are as near as each level from 1."""
+BLANK, HALF, CONTAINED, EQUAL = -1, 4, 7, 8
+LEVELS = EQUAL + 1
+
+SHORTER = 0.65
+"""Overlap is measured mostly against the shorter value, since the longer often just says more."""
+WORDS = 0.3
+"""The share of whole words in the similarity of texts. The rest is trigrams, for slips."""
+
+MEASURES = ("similarity", "containment", "siblings", "rare words")
+"""Of the whole pair. *Siblings* read alike but for a number: Flat 1 and Flat 2, 4 GB and 8 GB."""
+
+
+class Grades(NamedTuple):
+    levels: NDArray[np.int8]
+    """(pairs, channels)"""
+    measures: NDArray[np.float32]
+    """(pairs, `MEASURES`)"""
+
+    def take(self, rows: NDArray) -> "Grades":
+        return Grades(self.levels[rows], self.measures[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """What is graded. `distances` holds the bound of each level, for each field with points."""
+
+    channels: tuple[Channel, ...]
+    distances: NDArray[np.float64]
+
+
+def distances_in(encoded: Encoded, strangers: Pairs) -> NDArray[np.float64]:
+    """Return `Scale.distances`, from some random pairs."""
+    found = np.zeros((len(encoded.points), len(NEARER)))
+    for field, points in enumerate(encoded.points):
+        if points is not None and ((apart := _apart(points, strangers)) > 0).any():
+            found[field] = np.quantile(apart[apart > 0], NEARER)
+    return found
+
+
+class Levels:
+    """Grades any pairs of records."""
+
+    def __init__(
+        self, fields: Sequence[Field], values: Sequence[Values], encoded: Encoded, scale: Scale
+    ) -> None:
+        self.comparer, self._encoded, self._scale = Comparer(encoded), encoded, scale
+        self._kinds = [field.kind for field in fields]
+        self._blocks = {(block.field, block.view): k for k, block in enumerate(encoded.blocks)}
+        self._names = {
+            field: name_words(text.filter(text != "").unique().sort())
+            for field, (text, _) in enumerate(values)
+            if self._kinds[field] == "name"
+        }
+
+    def of(self, pairs: Pairs) -> Grades:
+        compared = self.comparer.compare(pairs)
+        levels = np.empty((len(pairs), len(self._scale.channels)), np.int8)
+        siblings, rare = np.zeros((2, len(pairs)), np.float32)
+        for k, (field, role) in enumerate(self._scale.channels):
+            if role in DIGITS:
+                levels[:, k] = self._of_digits(field, role, pairs, compared)
+            else:
+                levels[:, k] = self._of_values(field, pairs, compared)
+            if role == "numerals" and field < len(self._kinds):
+                conflict = (levels[:, k] > BLANK) & (levels[:, k] < CONTAINED)
+                alike = np.clip((levels[:, field] - HALF) / np.float32(CONTAINED - HALF), 0, 1)
+                siblings = np.maximum(siblings, conflict * alike)
+        for field, kind in enumerate(self._kinds):
+            if kind == "text":  # The first word's worth is in the level already.
+                rare += np.maximum(compared.shared[:, self._blocks[field, "words"]] - 1, 0)
+        containment = np.maximum(*compared.containment.T)
+        return Grades(levels, np.column_stack([compared.similarity, containment, siblings, rare]))
+
+    def _of_values(self, field: int, pairs: Pairs, compared: Comparison) -> NDArray:
+        def overlap(view: str) -> NDArray:
+            return self._overlap(field, view, pairs, compared)[0]
+
+        codes, kind = self._encoded.codes[:, field][pairs], self._kinds[field]
+        if (points := self._encoded.points[field]) is not None:
+            level = (_apart(points, pairs) <= self._scale.distances[field, :, None]).sum(axis=0)
+            if kind == "date":  # A slip in one part moves a date far.
+                level = np.maximum(level, HALF * (overlap("date_parts") > STEPS[HALF - 1]))
+        elif kind == "name":
+            level = _level(self._names[field].closeness(codes))
+        elif kind == "text":
+            level = _level(WORDS * overlap("words") + (1 - WORDS) * overlap("trigrams"))
+        else:
+            level = _level(overlap("trigrams"))
+        one, other = codes.T
+        return np.where(np.minimum(one, other) < 0, BLANK, np.where(one == other, EQUAL, level))
+
+    def _of_digits(self, field: int, view: str, pairs: Pairs, compared: Comparison) -> NDArray:
+        """Digits conflict, and stay below `CONTAINED`, if each side lacks some of the other's."""
+        overlap, contained = self._overlap(field, view, pairs, compared)
+        level = np.where(contained, CONTAINED, np.minimum(_level(overlap), HALF + 1))
+        return np.where(np.isnan(overlap), BLANK, np.where(overlap > 0.999, EQUAL, level))
+
+    def _overlap(
+        self, field: int, view: str, pairs: Pairs, compared: Comparison
+    ) -> tuple[NDArray, NDArray]:
+        """Return the share of a block that is common, NaN if blank, and if one side has no more."""
+        block = self._blocks[field, view]
+        shared, totals = compared.shared[:, block], self.comparer.totals[:, block][pairs.T]
+        less, more = np.minimum(*totals), np.maximum(*totals)
+        with np.errstate(invalid="ignore"):
+            return shared / (less**SHORTER * more ** (1 - SHORTER)), shared >= 0.999 * less
+
+
+def _level(similarity: NDArray) -> NDArray:
+    return (similarity > STEPS[:, None].astype(np.float32)).sum(axis=0, dtype=np.int8)
+
+
+def _apart(points: NDArray[np.float64], pairs: Pairs) -> NDArray[np.float64]:
+    return np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)

@@ -1,0 +1,114 @@
+"""How each channel varies: within an entity (m), among lookalikes (r), and among strangers (u).
+
+Fellegi and Sunter weigh a level by m/u. That tells a match from a stranger, but not from a sister
+or the next model of a camera, which agree in far too much for strangers. Those *lookalikes* are a
+third class here, and most of the deciding is between them and the matches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
+
+from relprior.records.scoring.channels import DEFINING, DIGITS, Channel, playing
+from relprior.records.scoring.constants import Constants
+from relprior.records.scoring.levels import BLANK, EQUAL, HALF, LEVELS
+
+RATIOS = STRANGER, LOOKALIKE, USUAL, TYPICAL = range(4)
+"""m/u; m/r; the usual m/r of the channel's role; and m against a pair that is as likely to be a
+stranger as a match in this channel, which shows what a difference means whatever r was counted."""
+
+BELIEF = 6.0
+"""What is usual for a role counts as this many pairs, which even a small table can outweigh."""
+MOST_SLACK = 2.0
+"""Without labels, a defining field differs within an entity at most this many times as often as is
+usual. Otherwise a few households taken for one person would teach that names do not matter."""
+FEWEST = 0.01
+"""Neither matches nor lookalikes are taken to be rarer than this share of the other."""
+
+
+class Counts(NamedTuple):
+    """What some entities show. Pairs count by how sure they are."""
+
+    matches: NDArray[np.float64]
+    """(channels, levels), as are `confirmed` and `lookalikes`."""
+    confirmed: NDArray[np.float64]
+    """Of pairs that are labelled as matches."""
+    lookalikes: NDArray[np.float64]
+    strangers: NDArray[np.int8]
+    """The levels of some random pairs."""
+    apart: NDArray[np.float64]
+    """How sure each of those is to be two things."""
+    merges: float
+    near_misses: float
+    """How many pairs of entities are lookalikes."""
+    nodes: int
+    entities: int
+    repeats: NDArray[np.float64]
+    """For the left and the right table, the merges that gave an entity a further record of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    ratios: NDArray[np.float64]
+    """(`RATIOS`, channels, levels). None falls as the level rises."""
+    equal: NDArray[np.float64]
+    """For each channel, m of an equal value, or 0 where that says no more than u."""
+    independence: NDArray[np.float64]
+    """Fields that agree together among strangers, as a town and its postcode do, share a weight."""
+    odds: NDArray[np.float64]
+    """In logarithms: of a match against a stranger, times the nodes; against a lookalike; and that
+    a merge repeats the left table, or the right, relative to a table that is full of repeats."""
+
+
+def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) -> Variation:
+    """Return the variation that the counts show, starting from what is usual for each role."""
+    u = _shares(histogram(counts.strangers, counts.apart) + 0.3)
+    usual_m = np.array([constants.matches[role] for _, role in channels])
+    usual_r = (u + np.array([constants.lookalikes[role] for _, role in channels])) / 2
+    seen = counts.matches + BELIEF * usual_m
+    differing = playing(channels, DEFINING)[:, None] & (np.arange(LEVELS) < HALF)
+    most = np.where(differing, MOST_SLACK * usual_m * seen.sum(axis=1, keepdims=True), np.inf)
+    m = _shares(np.minimum(seen, most) + counts.confirmed)
+    r = _shares(counts.lookalikes + BELIEF * usual_r)
+    pairs = (m, u), (m, r), (usual_m, usual_r), (m, (m + u) / 2)
+    ratios = np.array([list(map(_rising, *pair)) for pair in pairs])
+
+    telling = ratios[STRANGER, :, EQUAL]
+    equal = np.where(telling > 1.5, np.minimum(telling * u[:, EQUAL], 1), 0)
+    independence = _independence(np.log(ratios[STRANGER]), counts, ~playing(channels, DIGITS))
+    merges, misses = counts.merges, counts.near_misses
+    odds = [
+        np.clip(3 * merges / counts.entities, 0.1, 1) * counts.nodes / counts.entities,
+        (merges + BELIEF / 2 + FEWEST * misses) / (misses + BELIEF / 2 + FEWEST * merges),
+        *np.minimum((counts.repeats + 1) / (merges + 4) / 0.3, 1),
+    ]
+    return Variation(ratios, equal, independence, np.log(odds))
+
+
+def histogram(levels: NDArray[np.int8], weights: NDArray) -> NDArray[np.float64]:
+    """Return the weight of each level in each channel. Blanks count for nothing."""
+    return np.array([np.bincount(each - BLANK, weights, LEVELS + 1)[1:] for each in levels.T])
+
+
+def _shares(counts: NDArray) -> NDArray:
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _rising(above: NDArray, below: NDArray) -> NDArray:
+    """Return the ratio, made to rise: to agree cannot count against a match."""
+    return isotonic_regression(above / below, weights=below).x
+
+
+def _independence(evidence: NDArray, counts: Counts, values: NDArray[np.bool_]) -> NDArray:
+    """Return 1 over the sum of each value's positive correlations with all, and 0 for digits."""
+    levels, weights = counts.strangers, counts.apart / (counts.apart.sum() + 1e-9)
+    X = np.where(levels > BLANK, evidence[np.arange(len(values)), levels], 0)
+    X -= weights @ X
+    covariance = (X.T * weights) @ X
+    spread = np.sqrt(np.diag(covariance)) + 1e-9
+    correlation = np.maximum(covariance / np.outer(spread, spread), np.eye(len(values)))
+    return values / np.maximum(correlation @ values, 1)
