@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from relprior.records.version1.asking import pool_of
 
 from relprior.errors import RelpriorWarning
 from relprior.records.features.fields import Field, pair_fields
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.tables import Pairs, Tables, pair_keys, tables_of
-from relprior.records.version1.asking import pool_of
 from relprior.records.version1.comparison import Comparer
 from relprior.records.version1.model import prepare
 from relprior.records.version1.values import canonical

@@ -107,6 +107,13 @@ def test_pairs_limit_the_questions_and_the_last_answer_can_be_undone(two_pairs):
     assert [row[2] for row in stored()] == ["1", "0"]
 
 
+def test_a_pair_that_differs_where_it_must_agree_is_not_asked_about(label):
+    printed = label("ynyn", "--kind", "born=date", "--must-agree", "born")
+    assert "date, must agree" in printed.err
+    assert len(stored()) == 4
+    assert "!=" not in printed.out
+
+
 def test_a_file_of_the_first_format_is_carried_on(label):
     shutil.copy(TESTS / "fixtures" / "labels-v1.csv", LABELS)
     assert "1 yes, 2 no and 1 skipped" in label("n").err

@@ -115,6 +115,21 @@ def test_names_that_differ_are_paired_by_options_and_kept_in_a_saved_matcher(lin
     assert "of 0.2." in link("customers.csv", "other.csv", "--model", "m", "--threshold", 0.2).err
 
 
+def test_kinds_and_columns_that_must_agree_are_shown_obeyed_and_saved(link):
+    def moved(printed):
+        codes = ((r["left_postcode"], r["right_postcode"]) for r in rows(printed.out))
+        return [(left, right) for left, right in codes if left and right and left != right]
+
+    first = link(*TABLES, "--kind", "town=Code", "--must-agree", "postcode", "--save", "m")
+    lines = [line.split(None, 1) for line in first.err.splitlines()]
+    assert ["town", "code"] in lines
+    assert ["postcode", "code, must agree"] in lines
+    assert moved(link(*TABLES))
+    assert rows(first.out)
+    assert not moved(first)
+    assert link(*TABLES, "--model", "m").out == first.out
+
+
 def test_clusters_hold_each_record_once_and_agree_with_the_matches(link):
     matches = rows(link("members.csv", "--clusters", "clusters.csv").out)
     found = pd.read_csv("clusters.csv", dtype=str).set_index("id")
@@ -182,6 +197,10 @@ def test_xlsx_and_parquet_hold_ids_and_records_as_the_text_that_they_were(awkwar
         ("accounts.csv --column name", "name=title"),
         ("--column name=town", "two tables"),
         ("--model m --ignore name", "Leave out --column and --ignore"),
+        ("--model m --must-agree name", "Leave out --kind and --must-agree"),
+        ("--kind born", "as in price=number"),
+        ("--kind born=day", "Choose one of text, name"),
+        ("--kind born=date --kind born=code", "two kinds"),
         ("--model labels.csv", "labels.csv"),
     ],
 )

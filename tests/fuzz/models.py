@@ -12,18 +12,20 @@ from relprior.cli import main
 from relprior.storage.model_file import read_model, write_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+SOUND = ["classifier-1", "words-1", "matcher-1", "matcher-2", "table-1"]
 
 
 @patch("relprior.storage.model_file._require_unicode", lambda header: None)
 def make(rng, path):
-    sound = FIXTURES / f"{rng.choice(['classifier', 'words', 'matcher', 'table'])}-1.safetensors"
+    sound = FIXTURES / f"{rng.choice(SOUND)}.safetensors"
     model = read_model(sound)
     match rng.randrange(8):
         case 0:
             path.write_bytes(damaged_bytes(rng, sound.read_bytes()))
         case 1 | 2 | 3:
             name = rng.choice(sorted(model.arrays))
-            name = rng.choice([name, name, "tied"]) if model.kind == "matcher" else name
+            if model.kind == "matcher":  # Most of its arrays are tables of hashes.
+                name = rng.choice([name, rng.choice(sorted(filter(str.isalpha, model.arrays)))])
             with np.errstate(all="ignore"):
                 array = np.ascontiguousarray(damaged_array(rng, model.arrays[name].copy()))
             write_model(path, model._replace(arrays=model.arrays | {name: array}))

@@ -9,7 +9,7 @@ import pytest
 
 import relprior as rp
 from relprior.cli import main
-from relprior.records.version1 import model
+from relprior.records import model
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEFT, RIGHT, LABELS, MEMBERS = (
@@ -43,7 +43,7 @@ def test_progress_takes_each_stage_from_0_to_1_and_remarks_on_the_number_of_pair
     linkage = rp.RecordMatcher().match(LEFT, RIGHT, progress=lambda *call: calls.append(call))
     stages = groupby((call for call in calls if call[1] is not None), key=lambda call: call[0])
     shares = {stage: [done for _, done in group] for stage, group in stages}
-    assert list(shares) == ["Finding candidates", "Learning", "Scoring"]
+    assert list(shares) == ["Finding candidates", "Learning", "Finding entities", "Scoring"]
     assert all(s == sorted(s) and (s[0], s[-1]) == (0, 1) for s in shares.values())
     assert (f"{len(linkage.pairs()):,} pairs to score.", None) in calls
 

@@ -10,16 +10,15 @@ import pytest
 
 from relprior.errors import InputError
 from relprior.records.decisions import Decisions, decide
-from relprior.records.features.fields import pair_fields
+from relprior.records.features.fields import find_fields
 from relprior.records.labels import Labels, read_labels
+from relprior.records.model import prepare, resolve, train
 from relprior.records.review import write_review
 from relprior.records.review.differences import marked
 from relprior.records.review.doubts import doubts
 from relprior.records.review.overview import spread
 from relprior.records.review.weights import weights
 from relprior.records.tables import tables_of
-from relprior.records.version1.model import prepare, train
-from relprior.records.version1.scoring import PairScores
 from relprior.tables.frames import as_table
 from relprior.tables.reading import read_table
 
@@ -54,10 +53,10 @@ def review(tmp_path):
 
 def link(left, right=None, labels=None, **options):
     tables = tables_of(left, right, "id")
-    fields, known = pair_fields(tables, {}, []), read_labels(labels, tables)
-    prepared = prepare(tables, fields)
-    model = train(prepared, fields, known)
-    scores = PairScores(model, prepared)
+    fields, known = find_fields(tables, {}, [], None), read_labels(labels, tables)
+    grader = prepare(tables, fields, None)
+    model = train(grader, known)
+    scores = resolve(model, grader, known)
     return model, scores, decide(scores, model.threshold, known, **options)
 
 
@@ -175,7 +174,7 @@ def test_a_field_of_noise_weighs_less_than_one_that_identifies(people):
     rng = np.random.default_rng(0)
     tables = [t.with_columns(noise=rng.choice(["red", "green", "blue"], len(t))) for t in people]
     model, scores, _ = link(*tables)
-    fields = weights(model, scores)[:-2]
+    fields = weights(model, scores)[: len(model.fields)]
     assert fields[-1].name == "noise"
     assert fields[0].agreeing > 0 > fields[0].differing
 

@@ -14,7 +14,6 @@ import relprior as rp
 from relprior.cli import main
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import in_conflict
-from relprior.records.version1.clusters import grow_clusters
 
 PEOPLE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/records/people.py"))
 TABLE, PERSON = PEOPLE["one_table"](120, Random(1))
@@ -112,24 +111,17 @@ def test_only_the_shortest_chain_is_in_conflict_with_a_no():
     assert np.flatnonzero(in_conflict(Labels(pairs, match), np.arange(6))).tolist() == [0, 1, 2]
 
 
-def test_no_cluster_holds_a_pair_labelled_no_whatever_the_other_labels():
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        pairs = rng.permutation(list(combinations(range(12), 2)))[:30]
-        answer = rng.choice([-1, 0, 1], 30, p=[0.3, 0.1, 0.6])
-        clusters = grow_clusters(12, pairs, np.full(30, 0.5), answer, rng.random(30) < 0.2)
-        assert clusters.max() < 12
-        assert not np.equal(*clusters[pairs[answer == 0]].T).any()
-
-
-def test_an_absurd_yes_places_a_lone_record():
-    pairs, absurd = np.array([[1, 2], [0, 1]]), np.array([True, False])
-    assert grow_clusters(4, pairs, np.full(2, 0.5), np.array([1, -1]), absurd).tolist() == [
-        1,
-        1,
-        1,
-        2,
-    ]
+@overruling
+@pytest.mark.filterwarnings("ignore:.*have little in common")
+@pytest.mark.parametrize("seed", range(3))
+def test_no_cluster_holds_a_pair_labelled_no_whatever_the_other_labels(unlabelled, seed):
+    rng, pairs = Random(seed), sorted(together(unlabelled))
+    rows = [(a, b, rng.random() < 0.7) for a, b in rng.sample(pairs, 150)]
+    matcher = rp.RecordMatcher().fit(TABLE)
+    for fit in (False, True):
+        found = together(matcher.match(TABLE, labels=labels_of(*rows), fit=fit))
+        assert found
+        assert not found & {(a, b) for a, b, match in rows if not match}
 
 
 @overruling

@@ -15,8 +15,8 @@ from relprior.cli.terminal import note, say
 
 if TYPE_CHECKING:
     from relprior.cli.pair_view import PairView
+    from relprior.records.labels.asking import Pool, Question
     from relprior.records.labels.file import LabelFile
-    from relprior.records.version1.asking import Pool, Question
 
     _Stored = tuple[Question, bool | None]
 
@@ -35,27 +35,31 @@ def label(
     id: record_options.Id = None,
     column: record_options.Column = None,
     ignore: record_options.Ignore = None,
+    kind: record_options.Kinds = None,
+    must_agree: record_options.MustAgree = None,
     sheet: record_options.Sheets = None,
     encoding: record_options.Encodings = None,
 ) -> None:
     """Answer yes or no on the pairs of records that teach `link` the most."""
     from relprior.cli.pair_view import PairView
-    from relprior.records.features.fields import pair_fields
+    from relprior.records.features.fields import agreeing_fields, find_fields
+    from relprior.records.labels.asking import Pool
     from relprior.records.labels.file import LabelFile
-    from relprior.records.version1.asking import pool_of
-    from relprior.records.version1.model import prepare
+    from relprior.records.model import prepare
+    from relprior.records.summary import describe_fields
     from relprior.tables.writing import check_destination
 
-    columns = record_options.renamings(column, right)
+    columns, kinds = record_options.renamings(column, right), record_options.kinds(kind)
     check_destination(labels, [path for path in (left, right, pairs) if path])
     tables = record_options.read_tables(left, right, record_options.id_names(id), sheet, encoding)
-    fields = pair_fields(tables, columns, ignore or [])
+    fields = find_fields(tables, columns, ignore or [], kinds, must_agree or [])
+    agree = agreeing_fields(tables, fields, must_agree or [])
     wanted = record_options.read_wanted(pairs, tables)
     file = LabelFile(labels, tables)
     file.start()
-    record_options.show_fields(tables, fields, ignore or [])
+    note(describe_fields(tables, fields, agree, ignore or []))
     with progress_bar("Finding candidates") as advance:
-        pool = pool_of(prepare(tables, fields, advance=advance), wanted)
+        pool = Pool(prepare(tables, fields, None, advance), wanted, agree)
 
     with typed_answers() as answers:
         _converse(pool, file, PairView(tables, fields), answers)

@@ -42,6 +42,8 @@ def link(
     id: record_options.Id = None,
     column: record_options.Column = None,
     ignore: record_options.Ignore = None,
+    kind: record_options.Kinds = None,
+    must_agree: record_options.MustAgree = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
@@ -84,7 +86,12 @@ def link(
             f"{saved} says which columns are compared. Leave out --column and --ignore, "
             "or leave out --model to learn afresh."
         )
-    columns = record_options.renamings(column, right)
+    if saved and (kind or must_agree):
+        raise InputError(
+            f"{saved} says how each column is compared. Leave out --kind and --must-agree, "
+            "or leave out --model to learn afresh."
+        )
+    columns, kinds = record_options.renamings(column, right), record_options.kinds(kind)
     output = None if output == Path("-") else output
     _check_destinations(
         tables={"-o": output, "--clusters": clusters},
@@ -97,7 +104,12 @@ def link(
     from relprior.records.matcher import RecordMatcher
     from relprior.tables.reading import read_table
 
-    matcher = load_matcher(saved) if saved else RecordMatcher(columns=columns, ignore=ignore or [])
+    if saved:
+        matcher = load_matcher(saved)
+    else:
+        matcher = RecordMatcher(
+            columns=columns, ignore=ignore or [], kinds=kinds, must_agree=must_agree or []
+        )
     matcher.id = record_options.id_names(id) if id else matcher.id
     matcher.threshold = threshold or matcher.threshold
     tables = record_options.read_tables(left, right, matcher.id, sheet, encoding)

@@ -13,12 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from relprior.cli.terminal import printable
+from relprior.records.features.columns import joined
 from relprior.records.features.fields import Field, in_order, unused_columns
-from relprior.records.features.text import plain
+from relprior.records.features.values import canonical
 from relprior.records.review.differences import marked
 from relprior.records.summary import title
 from relprior.records.tables import Tables
-from relprior.records.version1.values import canonical
 
 _LONGEST = 400
 _WORD = re.compile(r"(?:[^\W_]|\\|[^\x00-\x7f\s])+")
@@ -43,9 +43,7 @@ class PairView:
             view.add_column(heading, overflow="fold")
         for name, cells, values in self._fields:
             a, b = cells[left], cells[right]
-            a_value, b_value = (
-                (plain(a), plain(b)) if values is None else values.gather([left, right])
-            )
+            a_value, b_value = values.gather([left, right])
             if not (a and b):
                 view.add_row(_text(name), "", _text(a), _text(b))
             elif a == b or (a_value and a_value == b_value):
@@ -59,13 +57,12 @@ class PairView:
         return view
 
     @cached_property
-    def _fields(self) -> list[tuple[str, pl.Series, pl.Series | None]]:
-        """Each field's title, its cells and, unless it is text, the values that they spell."""
+    def _fields(self) -> list[tuple[str, pl.Series, pl.Series]]:
+        """Each field's title, its cells, and the values that they spell."""
         found = []
         for field in (self.fields[k] for k in in_order(self.fields, self.tables)):
             columns = field.columns(self.tables)
-            values = None if field.kind == "text" else canonical(field.kind, columns)
-            found.append((title(field), pl.concat([column.cells for column in columns]), values))
+            found.append((title(field), joined(columns), canonical(field.kind, columns)))
         return found
 
     @cached_property

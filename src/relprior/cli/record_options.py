@@ -1,4 +1,4 @@
-"""What `link` and `label` share: their options, and reading and describing the tables."""
+"""What `link` and `label` share: their options, and reading the tables."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from relprior.errors import InputError
 from relprior.plurals import counted
 
 if TYPE_CHECKING:
-    from relprior.records.features.fields import Field
     from relprior.records.tables import Pairs, Tables
 
 Left = Annotated[Path, typer.Argument(help="A table: CSV, TSV, Parquet or a workbook.")]
@@ -35,6 +34,20 @@ Column = Annotated[
 Ignore = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMN", help="Do not compare this column. May be repeated."),
+]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--kind",
+        metavar="COLUMN=KIND",
+        help="Compare a column as text, name, code, number, date or place. May be repeated.",
+    ),
+]
+MustAgree = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN", help="Records that differ in this column never match. May be repeated."
+    ),
 ]
 Sheets = Annotated[
     str | None,
@@ -67,6 +80,22 @@ def renamings(options: Sequence[str] | None, right: Path | None) -> dict[str, li
             )
         partners.setdefault(name, []).append(partner)
     return partners
+
+
+def kinds(options: Sequence[str] | None) -> dict[str, str]:
+    """Return the kind that --kind gives each column."""
+    from relprior.records.features.kinds import checked_kinds
+
+    given: dict[str, str] = {}
+    for option in options or ():
+        name, _, kind = (part.strip() for part in option.rpartition("="))
+        if not (name and kind):
+            raise InputError(
+                f"--kind takes a column and its kind, as in price=number, but it is {option!r}."
+            )
+        if given.setdefault(name, kind.lower()) != kind.lower():
+            raise InputError(f"{name!r} is given two kinds, {given[name]} and {kind}. Keep one.")
+    return dict(checked_kinds(given))
 
 
 def read_tables(
@@ -108,13 +137,6 @@ def read_wanted(path: Path | None, tables: Tables) -> Pairs | None:
     if path is None:
         return None
     return read_pairs(read_table(path, expected=PAIR_COLUMNS, allow_empty=True), tables)
-
-
-def show_fields(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> None:
-    """Say what is compared, as what kind, and what is left out."""
-    from relprior.records.summary import describe_fields
-
-    note(describe_fields(tables, fields, ignore))
 
 
 def _for_each_table(option: str | None) -> tuple[str | None, str | None]:

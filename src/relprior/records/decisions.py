@@ -1,6 +1,7 @@
 """From log-odds to decisions: a threshold, a one-to-one assignment, clusters."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,9 +40,12 @@ def decide(
     pairs: Pairs | None = None,
     *,
     one_to_one: bool = False,
-    advance: Advance = unwatched,
+    begin: Callable[[int], Advance] = lambda count: unwatched,
 ) -> Decisions:
-    """Decide the given pairs in their order, or else the candidates, the likeliest first."""
+    """Decide the given pairs in their order, or else the candidates, the likeliest first.
+
+    `begin` is told how many pairs there are, and returns what is told how far the scoring is.
+    """
     tables, given = scores.tables, pairs is not None
     if one_to_one and tables.single:
         raise InputError(
@@ -50,7 +54,7 @@ def decide(
         )
     if pairs is None:
         pairs = pairs_to_score(scores, labels)
-    logits, known = scores.logits(pairs, advance), labels.of(pairs)
+    logits, known = scores.logits(pairs, begin(len(pairs))), labels.of(pairs)
     probability = probabilities(logits, known)
     found = Decisions(pairs, probability, (probability >= threshold) & (known != 0), known >= 0)
     order = likeliest_first(scores.rank[pairs], logits, known)

@@ -11,15 +11,16 @@ from relprior.plurals import counted
 from relprior.records import storage
 from relprior.records.chunks import Advance
 from relprior.records.decisions import decide
-from relprior.records.features.fields import pair_fields
+from relprior.records.features.fields import agreeing_fields, find_fields
+from relprior.records.features.kinds import checked_kinds
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.linkage import Linkage
-from relprior.records.scores import pairs_to_score
+from relprior.records.model import Model, prepare, resolve, train
+from relprior.records.scores import Scores
+from relprior.records.scoring.grader import Grader
 from relprior.records.summary import basis, describe, describe_fields
-from relprior.records.tables import Pairs, tables_of
-from relprior.records.version1.comparison import Comparer
-from relprior.records.version1.model import Model, prepare, train
-from relprior.records.version1.scoring import PairScores
+from relprior.records.tables import Pairs, Tables, tables_of
+from relprior.records.version1 import model as version1
 from relprior.storage.model_file import ModelFile, write_model
 from relprior.tables.frames import Frame
 
@@ -47,10 +48,15 @@ class RecordMatcher:
         Columns that are not compared.
     threshold : float or None
         The least probability of a match. None takes the one with the highest expected F1.
+    kinds : mapping or None
+        For a column, its kind, where it should not be inferred.
+    must_agree : list of str
+        Two records are never one entity if, in one of these columns, both have a value and the
+        values differ once cleaned.
 
     Attributes
     ----------
-    fields_ : the kind of each field, by name: "text", "code", "number" or "date".
+    fields_ : the kind of each field, by name: "text", "name", "code", "number", "date" or "place".
     threshold_ : the threshold in use.
     """
 
@@ -61,6 +67,8 @@ class RecordMatcher:
         columns: Mapping[str, str | Sequence[str]] | None = None,
         ignore: Sequence[str] = (),
         threshold: float | None = None,
+        kinds: Mapping[str, str] | None = None,
+        must_agree: Sequence[str] = (),
     ) -> None:
         if not isinstance(id, str) and not (_are_names(id) and len(id) == 2):
             raise InputError(f"id must be a column's name, or a pair of names, but it is {id!r}.")
@@ -71,15 +79,15 @@ class RecordMatcher:
                 f"columns must map left names to right ones, as in {{'name': 'title'}}, "
                 f"but it is {columns!r}."
             )
-        if not _are_names(ignore):
-            raise InputError(f"ignore must list names of columns, but it is {ignore!r}.")
         if threshold is not None:
             threshold = real_number("threshold", threshold, positive=True, most=1)
         self.id = id if isinstance(id, str) else (id[0], id[1])
         self.columns = dict(columns or {})
-        self.ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+        self.ignore = _listed_names("ignore", ignore)
         self.threshold = threshold
-        self._learned: Model | None = None
+        self.kinds = checked_kinds(kinds)
+        self.must_agree = _listed_names("must_agree", must_agree)
+        self._learned: Model | version1.Model | None = None
 
     def fit(
         self,
@@ -91,7 +99,7 @@ class RecordMatcher:
         progress: Progress | None = None,
     ) -> Self:
         """Learn from the tables and any labels. Give `pairs` to suit the threshold to them."""
-        self._prepare(left, right, labels, pairs, True, _checked(progress))
+        self._fit(left, right, labels, pairs, _checked(progress))
         return self
 
     def predict(
@@ -158,16 +166,20 @@ class RecordMatcher:
         With `fit=False`, the matcher is applied as it is.
         """
         progress = _checked(progress)
-        comparer, known, wanted = self._prepare(left, right, labels, pairs, fit, progress)
-        model = self._model
-        scores = PairScores(model, comparer)
-        count = len(pairs_to_score(scores, known) if wanted is None else wanted)
-        progress(f"{counted(count, 'pair')} to score.", None)
-        advance = _begin("Scoring", progress)
+        if fit:
+            model, grader, known, wanted = self._fit(left, right, labels, pairs, progress)
+            scores = _resolved(model, grader, known, progress)
+        else:
+            scores, known, wanted = self._apply(left, right, labels, pairs, progress)
+
+        def begin(count: int) -> Advance:
+            progress(f"{counted(count, 'pair')} to score.", None)
+            return _begin("Scoring", progress)
+
         decisions = decide(
-            scores, model.threshold, known, wanted, one_to_one=one_to_one, advance=advance
+            scores, self.threshold_, known, wanted, one_to_one=one_to_one, begin=begin
         )
-        return Linkage(model, scores, decisions, known)
+        return Linkage(self._model, scores, decisions, known)
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -194,15 +206,20 @@ class RecordMatcher:
         )
         return f"RecordMatcher({', '.join(given)})"
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Also take a pickle of the first release, which names today's class for its old model."""
+        vars(self).update(vars(type(self)()) | state)
+        if hasattr(self._learned, "readout"):
+            self._learned = version1.Model(**vars(self._learned))
+
     @classmethod
     def _from_file(cls, file: ModelFile) -> Self:
-        model, parameters = storage.decode(file)
-        self = cls(**parameters)
-        self._learned = model
+        self = cls(**file.description["parameters"])
+        self._learned = storage.decode(file)
         return self
 
     @property
-    def _model(self) -> Model:
+    def _model(self) -> Model | version1.Model:
         if self._learned is None:
             raise _NotFittedError(
                 "The matcher is not fitted yet. Call fit, with or without labels."
@@ -210,37 +227,53 @@ class RecordMatcher:
         return replace(self._learned, threshold=self.threshold or self._learned.threshold)
 
     def _parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("id", "columns", "ignore", "threshold")}
+        names = "id", "columns", "ignore", "threshold", "kinds", "must_agree"
+        return {name: getattr(self, name) for name in names}
 
-    def _prepare(
+    def _fit(
         self,
         left: Frame,
         right: Frame | None,
         labels: Frame | None,
         pairs: Frame | None,
-        fit: bool,
         progress: Progress,
-    ) -> tuple[Comparer, Labels, Pairs | None]:
-        """Read the frames, find the candidates and, if `fit`, learn from them."""
-        if fit:  # If this fit fails, an earlier one must not answer.
-            self._learned = None
-        model = None if fit else self._model
+    ) -> tuple[Model, Grader, Labels, Pairs | None]:
+        """Read the frames, find the candidates and learn from them."""
+        self._learned = None  # If this fit fails, an earlier one must not answer.
         tables = tables_of(left, right, self.id)
-        fields = model.fields if model else pair_fields(tables, self.columns, self.ignore)
-        known = read_labels(labels, tables)
-        wanted = None if pairs is None else read_pairs(pairs, tables)
-        progress(describe_fields(tables, fields, self.ignore), None)
+        fields = find_fields(tables, self.columns, self.ignore, self.kinds, self.must_agree)
+        agree = agreeing_fields(tables, fields, self.must_agree)
+        known, wanted = _labels_and_pairs(labels, pairs, tables)
+        progress(describe_fields(tables, fields, agree, self.ignore), None)
+        grader = prepare(tables, fields, None, _begin("Finding candidates", progress))
+        advance = _begin("Learning", progress)
+        self._learned = model = train(grader, known, wanted, agree, advance)
+        advance(1.0)
+        progress(basis(model), None)
+        return replace(model, threshold=self.threshold_), grader, known, wanted
 
-        rarities = model.rarities if model else None
-        comparer = prepare(tables, fields, rarities, _begin("Finding candidates", progress))
-        if fit:
-            advance = _begin("Learning", progress)
-            self._learned = train(comparer, fields, known, wanted)
-            advance(1.0)
-        progress(basis(self._model), None)
-        if not fit and len(known.match):
+    def _apply(
+        self,
+        left: Frame,
+        right: Frame | None,
+        labels: Frame | None,
+        pairs: Frame | None,
+        progress: Progress,
+    ) -> tuple[Scores, Labels, Pairs | None]:
+        """Read the frames, and score them with what was learned before."""
+        model, tables = self._model, tables_of(left, right, self.id)
+        known, wanted = _labels_and_pairs(labels, pairs, tables)
+        progress(describe_fields(tables, model.fields, model.agree, self.ignore), None)
+        progress(basis(model), None)
+        if len(known.match):
             progress("The labels decide their own pairs, and teach the matcher nothing.", None)
-        return comparer, known, wanted
+        advance = _begin("Finding candidates", progress)
+        if isinstance(model, version1.Model):
+            from relprior.records.version1.scoring import scores_of
+
+            return scores_of(model, tables, advance), known, wanted
+        grader = prepare(tables, model.fields, model, advance)
+        return _resolved(model, grader, known, progress), known, wanted
 
 
 class _NotFittedError(InputError, AttributeError):
@@ -249,6 +282,25 @@ class _NotFittedError(InputError, AttributeError):
 
 def _are_names(names: object) -> bool:
     return isinstance(names, Sequence) and all(isinstance(name, str) for name in names)
+
+
+def _listed_names(parameter: str, names: Sequence[str]) -> list[str]:
+    if not _are_names(names):
+        raise InputError(f"{parameter} must list names of columns, but it is {names!r}.")
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _labels_and_pairs(
+    labels: Frame | None, pairs: Frame | None, tables: Tables
+) -> tuple[Labels, Pairs | None]:
+    return read_labels(labels, tables), None if pairs is None else read_pairs(pairs, tables)
+
+
+def _resolved(model: Model, grader: Grader, labels: Labels, progress: Progress) -> Scores:
+    advance = _begin("Finding entities", progress)
+    scores = resolve(model, grader, labels, advance)
+    advance(1.0)
+    return scores
 
 
 def _checked(progress: Progress | None) -> Progress:

@@ -13,10 +13,15 @@ from relprior.records.tables import Pairs, Tables, pair_keys
 
 
 class Learned(Protocol):
-    """A model, apart from any tables. `yes` and `no` count the labels that it was trained on."""
+    """A model, apart from any tables.
+
+    `agree` holds the numbers of the fields that must agree. `yes` and `no` count its labels.
+    """
 
     @property
     def fields(self) -> tuple[Field, ...]: ...
+    @property
+    def agree(self) -> tuple[int, ...]: ...
     @property
     def threshold(self) -> float: ...
     @property

@@ -1,81 +1,100 @@
 """A matcher in a model file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from itertools import starmap
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from relprior.checks import real_number, whole_number
-from relprior.records.features.fields import MAX_FIELDS, Field
-from relprior.records.version1.encoding import HASHES, Lookup, layout
-from relprior.records.version1.model import Model
-from relprior.records.version1.readout import CONTEXT, PER_BLOCK, Readout
+from relprior.checks import whole_number
+from relprior.records.features.blocks import Lookup
+from relprior.records.features.cells import WIDTHS
+from relprior.records.features.encoding import layout
+from relprior.records.features.fields import Field
+from relprior.records.model import Model
+from relprior.records.scoring.channels import DIGITS, ROLES, Channel
+from relprior.records.scoring.levels import LEVELS, NEARER, Scale
+from relprior.records.scoring.readout import width
+from relprior.records.scoring.variation import RATIOS, Variation
+from relprior.records.stored_parts import (
+    LARGEST_WEIGHT,
+    RARITIES,
+    described,
+    description_of,
+    lookup_arrays,
+    require_within,
+    stored_lookups,
+)
+from relprior.records.version1 import model as version1
 from relprior.storage.model_file import MATCHER_KIND, ModelFile
 
-_LARGEST_WEIGHT = 1e6  # Far beyond what training gives, and far from overflow.
-_RANGES = {"rarity": (1e-6, 1.0), "deviation": (-_LARGEST_WEIGHT, _LARGEST_WEIGHT)}
+VERSION = 2
 
 
-def encode(model: Model, parameters: dict[str, Any]) -> ModelFile:
+def encode(model: Model | version1.Model, parameters: dict[str, Any]) -> ModelFile:
     """Return the content of a file. It holds hashes of features, and no cell of any record."""
-    description = {
-        "parameters": parameters,
-        "fields": [asdict(field) for field in model.fields],
-        "threshold": model.threshold,
-        "labels": [model.yes, model.no],
-    }
-    arrays = {"tied": model.readout.tied}
-    arrays |= _arrays("rarity", model.rarities) | _arrays("deviation", model.readout.deviations)
-    return ModelFile(MATCHER_KIND, description, arrays)
+    if isinstance(model, version1.Model):
+        from relprior.records.version1 import storage
+
+        return storage.encode(model, parameters)
+    description = description_of(model, parameters)
+    description |= {"agree": model.agree, "channels": model.scale.channels}
+    arrays = {"weights": model.weights, "distances": model.scale.distances}
+    arrays |= vars(model.variation) | lookup_arrays("rarity", model.rarities)
+    return ModelFile(MATCHER_KIND, description, arrays, VERSION)
 
 
-def decode(file: ModelFile) -> tuple[Model, dict[str, Any]]:
-    """Return the model and its parameters, or raise what `reported_as_damage` catches."""
-    description, arrays = file.description, file.arrays
-    fields = tuple(
-        Field(_names(field["left"]), _names(field["right"]), field["kind"])
-        for field in description["fields"]
+def decode(file: ModelFile) -> Model | version1.Model:
+    """Return the model, or raise what `reported_as_damage` catches."""
+    if file.version == 1:
+        from relprior.records.version1 import storage
+
+        return storage.decode(file)
+    parts = described(file.description)
+    fields = parts["fields"]
+    channels = _channels(file.description["channels"], fields)
+    agree = tuple(_number(field, len(fields) - 1) for field in file.description["agree"])
+    arrays = {}
+    for name, (shape, least, most) in _expected(len(fields), len(channels)).items():
+        arrays[name] = file.arrays[name]
+        require_within(f"values of {name}", arrays[name], np.float64, least, most)
+        if arrays[name].shape != shape:
+            raise ValueError(f"its values of {name} do not fit its fields")
+    blocks = len(layout(fields)) + sum(field.kind in WIDTHS for field in fields)
+    rarities = stored_lookups("rarity", file.arrays, blocks, np.uint32(2**32 - 1), RARITIES)
+    return Model(
+        agree=agree,
+        rarities=tuple(starmap(Lookup, rarities)),
+        scale=Scale(channels, arrays.pop("distances")),
+        weights=arrays.pop("weights"),
+        variation=Variation(**arrays),
+        **parts,
     )
-    blocks, tied = len(layout(fields)), arrays["tied"]
-    if not 0 < len(fields) <= MAX_FIELDS or tied.shape != (PER_BLOCK * blocks + CONTEXT + 1,):
-        raise ValueError("its weights do not fit its fields")
-    _require_within("tied weights", tied, np.float64, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
-    readout = Readout(tied, _lookups("deviation", arrays, blocks))
-    threshold = real_number("its threshold", description["threshold"], positive=True, most=1)
-    yes, no = (whole_number("a count of labels", n, least=0) for n in description["labels"])
-    model = Model(fields, _lookups("rarity", arrays, blocks), readout, threshold, yes, no)
-    return model, description["parameters"]
 
 
-def _arrays(name: str, lookups: Sequence[Lookup]) -> dict[str, NDArray]:
+def _expected(fields: int, channels: int) -> dict[str, tuple[tuple[int, ...], float, float]]:
+    """Return each array's shape and bounds, which no training comes near and nothing overflows."""
     return {
-        f"{block}.{name}.{part}": array
-        for block, lookup in enumerate(lookups)
-        for part, array in lookup._asdict().items()
+        "weights": ((width(channels),), -LARGEST_WEIGHT, LARGEST_WEIGHT),
+        "distances": ((fields, len(NEARER)), 0, 1e12),
+        "ratios": ((len(RATIOS), channels, LEVELS), 1e-20, 1e20),
+        "equal": ((channels,), 0, 1),
+        "independence": ((channels,), 0, 1),
+        "odds": ((4,), -50, 50),
     }
 
 
-def _lookups(name: str, arrays: dict[str, NDArray], blocks: int) -> tuple[Lookup, ...]:
-    lookups = tuple(
-        Lookup(*(arrays[f"{block}.{name}.{part}"] for part in Lookup._fields))
-        for block in range(blocks)
-    )
-    for hashes, values in lookups:
-        _require_within("hashes", hashes, np.int32, 0, HASHES - 1)
-        _require_within(f"values of {name}", values, np.float32, *_RANGES[name])
-        if hashes.ndim != 1 or hashes.shape != values.shape or (np.diff(hashes) <= 0).any():
-            raise ValueError(f"its table of each feature's {name} is out of order")
-    return lookups
+def _channels(stored: list[list[Any]], fields: Sequence[Field]) -> tuple[Channel, ...]:
+    """Require a channel for each field's value, in order, and then only those of digits."""
+    channels = tuple(Channel(_number(field, len(fields)), role) for field, role in stored)
+    values, digits = channels[: len(fields)], channels[len(fields) :]
+    if (
+        [field for field, role in values if role in ROLES and role not in DIGITS]
+        != list(range(len(fields)))
+    ) or not set(digits) <= {block for block in layout(fields) if block[1] in DIGITS}:
+        raise ValueError("its channels do not fit its fields")
+    return channels
 
 
-def _require_within(name: str, array: NDArray, dtype: type, least: float, most: float) -> None:
-    if array.dtype != dtype or not ((least <= array) & (array <= most)).all():
-        raise ValueError(f"its {name} are not {dtype.__name__} from {least:g} to {most:g}")
-
-
-def _names(names: list[str]) -> tuple[str, ...]:
-    if not (isinstance(names, list) and names) or not all(isinstance(name, str) for name in names):
-        raise ValueError("a field has no names")
-    return tuple(names)
+def _number(field: object, last: int) -> int:
+    return whole_number("the number of a field", field, least=0, most=last)

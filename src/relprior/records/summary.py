@@ -6,7 +6,7 @@ import numpy as np
 
 from relprior.plurals import counted
 from relprior.records.decisions import Decisions
-from relprior.records.features.fields import Field, unused_columns
+from relprior.records.features.fields import Field, row_id_columns, unused_columns
 from relprior.records.scores import Learned
 from relprior.records.tables import Tables
 from relprior.tables.table import listed
@@ -14,7 +14,10 @@ from relprior.tables.table import listed
 
 def describe(model: Learned) -> list[str]:
     """Return a sentence each on the fields, the labels and the threshold."""
-    fields = ", ".join(f"{title(field)} ({field.kind})" for field in model.fields)
+    fields = ", ".join(
+        f"{title(field)} ({kind})"
+        for field, kind in zip(model.fields, _kinds(model.fields, model.agree), strict=True)
+    )
     return [f"Compares {fields}.", basis(model), f"The threshold is {model.threshold:g}."]
 
 
@@ -31,18 +34,25 @@ def basis(model: Learned) -> str:
     return "No labels were given, so it works from the prior and the unlabelled pairs alone."
 
 
-def describe_fields(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> str:
+def describe_fields(
+    tables: Tables, fields: Sequence[Field], agree: Sequence[int], ignore: Sequence[str]
+) -> str:
     """Say what is compared, as what kind, and what is left out."""
     titles = [" ".join(title(field).split()) for field in fields]
     width = max(map(len, titles))
     lines = ["Compared fields:"]
-    lines += [f"  {name:<{width}}  {f.kind}" for name, f in zip(titles, fields, strict=True)]
-    unpaired = 0
+    lines += map(f"  {{:<{width}}}  {{}}".format, titles, _kinds(fields, agree))
+    ids, unpaired = row_id_columns(tables, fields, ignore), 0
     for side in tables.sides:
-        if unused := unused_columns(side, fields):
-            lines.append(f"Left out of {side.table.origin.source}: {listed(unused)}.")
+        source, unused = side.table.origin.source, unused_columns(side, fields)
+        if own := [name for name in unused if name in ids]:
+            lines.append(f"Left out of {source} as an id of its rows: {listed(own)}.")
+        if others := [name for name in unused if name not in ids]:
+            lines.append(f"Left out of {source}: {listed(others)}.")
         ignored = {side.table.names[i] for name in ignore for i in side.table.matches(name)}
-        unpaired += bool(set(unused) - ignored)
+        unpaired += bool(set(others) - ignored)
+    if ids:
+        lines.append("Such an id is compared if --kind COLUMN=code names it.")
     if unpaired == 2:
         lines.append("Columns whose names differ are compared if --column LEFT=RIGHT pairs them.")
     return "\n".join(lines)
@@ -65,3 +75,7 @@ def tally(decisions: Decisions, model: Learned, tables: Tables) -> str:
         for side, records in zip(tables.sides, matched.T, strict=True)
     )
     return f"{found} Records with a match: {left} on the left, {right} on the right."
+
+
+def _kinds(fields: Sequence[Field], agree: Sequence[int]) -> list[str]:
+    return [f"{f.kind}, must agree" if k in agree else f.kind for k, f in enumerate(fields)]

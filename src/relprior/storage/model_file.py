@@ -18,7 +18,7 @@ from relprior.errors import InputError
 from relprior.storage.atomic import atomic_write
 
 FORMAT_VERSION = 2
-"""The newest format. Version 2 adds relations beyond equality."""
+"""The newest format. Version 2 adds relations beyond equality, and matchers of entities."""
 MAX_BYTES = 1 << 30
 
 MATCHER_KIND = "matcher"

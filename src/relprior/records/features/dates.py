@@ -57,8 +57,8 @@ def date_points(text: pl.Series) -> NDArray[np.float64]:
     """Return the days since 1970, with shape (records, 1)."""
     cell = pl.first()
     short = cell.str.slice(2, 1) == "-"
-    day = pl.when(short).then(cell.str.head(8).str.to_date("%y-%m-%d", strict=False))
-    day = day.otherwise(cell.str.head(10).str.to_date("%Y-%m-%d", strict=False))
+    if_short = pl.when(short).then(cell.str.head(8).str.to_date("%y-%m-%d", strict=False))
+    day = if_short.otherwise(cell.str.head(10).str.to_date("%Y-%m-%d", strict=False))
     hour, minute = (cell.str.slice(at, 2).cast(pl.Float64, strict=False) for at in (-5, -2))
     time = pl.when(cell.str.len_bytes() > 10).then(hour / 24 + minute / 1440).otherwise(0)
     return text.to_frame().select(day.to_physical() + time).to_numpy()

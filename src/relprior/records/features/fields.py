@@ -11,7 +11,6 @@ from relprior.records.features.kinds import Kind, checked_kinds, infer_kind, req
 from relprior.records.features.places import are_places, axis_of
 from relprior.records.features.row_ids import only_names_rows
 from relprior.records.tables import Side, Tables
-from relprior.records.version1 import kinds as version1
 from relprior.tables.table import Table, data_columns, listed, squeezed
 
 MAX_FIELDS = 100
@@ -57,17 +56,23 @@ class Field:
 
 
 def find_fields(
-    tables: Tables, renamings: Renamings, ignore: Sequence[str], kinds: Mapping[str, str] | None
+    tables: Tables,
+    renamings: Renamings,
+    ignore: Sequence[str],
+    kinds: Mapping[str, str] | None,
+    must_agree: Sequence[str] = (),
 ) -> tuple[Field, ...]:
     """Pair columns as `renamings` says and the others by name. Infer the kinds not in `kinds`.
 
-    A column that only names the rows is left out, unless `renamings` or `kinds` names it.
+    A column that only names the rows is left out, unless another argument names it.
     """
     renamed, namesakes = _paired(tables, renamings, ignore)
     _require_some(tables, len(renamed + namesakes))
     given = _given_kinds(tables, renamed + namesakes, checked_kinds(kinds))
+    everything = renamed + namesakes
+    named = {*given, *(everything[k] for k in agreeing_fields(tables, everything, must_agree))}
     paired = renamed + [
-        f for f in namesakes if f in given or not only_names_rows(f.columns(tables))
+        f for f in namesakes if f in named or not only_names_rows(f.columns(tables))
     ]
     _require_some(tables, len(paired))
     fields = []
@@ -81,11 +86,19 @@ def find_fields(
     return _sorted(fields)
 
 
-def pair_fields(tables: Tables, renamings: Renamings, ignore: Sequence[str]) -> tuple[Field, ...]:
-    """Pair columns as `renamings` says and the others by name, and infer each field's kind."""
-    renamed, namesakes = _paired(tables, renamings, ignore)
-    _require_some(tables, len(paired := renamed + namesakes))
-    return _sorted([replace(f, kind=version1.infer_kind(f.columns(tables))) for f in paired])
+def agreeing_fields(
+    tables: Tables, fields: Sequence[Field], names: Sequence[str]
+) -> tuple[int, ...]:
+    """Return the numbers of the fields that hold the columns which must agree."""
+    named = {field for name in names for field in _named(tables, fields, name, "must agree")}
+    return tuple(k for k, field in enumerate(fields) if field in named)
+
+
+def row_id_columns(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> set[str]:
+    """Return the columns that `find_fields` left out because they only name the rows."""
+    taken = [*ignore, *(name for field in fields for name in field.left + field.right)]
+    ids = (f for f in _namesakes(tables, taken, taken) if only_names_rows(f.columns(tables)))
+    return {name for field in ids for name in field.left + field.right}
 
 
 def in_order(fields: Sequence[Field], tables: Tables) -> list[int]:
@@ -107,10 +120,27 @@ def _paired(
         if not any(side.table.matches(name) for side in tables.sides):
             left.find(name)
     renamed = [Field(*sides, "text") for sides in _renamed(left, right, renamings)]
-    free_left = _free(tables.left, [*ignore, *(name for f in renamed for name in f.left)])
-    free_right = _free(tables.right, [*ignore, *(name for f in renamed for name in f.right)])
-    both = [key for key in free_left if key in free_right]
-    return renamed, [Field((free_left[key],), (free_right[key],), "text") for key in both]
+    taken_left = [*ignore, *(name for field in renamed for name in field.left)]
+    taken_right = [*ignore, *(name for field in renamed for name in field.right)]
+    return renamed, _namesakes(tables, taken_left, taken_right)
+
+
+def _namesakes(
+    tables: Tables, taken_left: Sequence[str], taken_right: Sequence[str]
+) -> list[Field]:
+    left, right = _free(tables.left, taken_left), _free(tables.right, taken_right)
+    return [Field((left[key],), (right[key],), "text") for key in left if key in right]
+
+
+def _named(tables: Tables, fields: Sequence[Field], name: str, role: str) -> list[Field]:
+    """Return the fields that hold a column of either table. `role` says why it was named."""
+    names = {side.table.names[i] for side in tables.sides for i in side.table.matches(name)}
+    if named := [field for field in fields if names & {*field.left, *field.right}]:
+        return named
+    raise InputError(
+        f"{name!r} {role}, but no such column is compared. "
+        f"Name one of {listed(each for field in fields for each in field.left)}."
+    )
 
 
 def _sorted(fields: Sequence[Field]) -> tuple[Field, ...]:
@@ -126,14 +156,7 @@ def _given_kinds(
     """Return the kinds by field. A column of either table names its field."""
     given: dict[Field, Kind] = {}
     for name, kind in kinds.items():
-        names = {side.table.names[i] for side in tables.sides for i in side.table.matches(name)}
-        named = [field for field in fields if names & {*field.left, *field.right}]
-        if not named:
-            raise InputError(
-                f"{name!r} is given the kind {kind}, but no such column is compared. "
-                f"Name one of {listed(each for field in fields for each in field.left)}."
-            )
-        for field in named:
+        for field in _named(tables, fields, name, f"is given the kind {kind}"):
             if given.setdefault(field, kind) != kind:
                 raise InputError(
                     f"{field.name!r} is given two kinds, {given[field]} and {kind}. Keep one."

@@ -174,7 +174,7 @@ def _held_by_strangers(field: _Tally, fields: Sequence[_Tally]) -> set[str]:
     def are_strangers(holders: pl.Series) -> bool:
         seen = any((each.filter(holders) != "").sum() >= _SEEN for each in telling)
         # By chance alone, the agreement of n records has a deviation of about 1.4 / n.
-        most = _STRANGERS + 4 / holders.sum()
+        most = _STRANGERS + 4 / int(holders.sum())
         return seen and all(_agreement(field.text, each, holders) < most for each in others)
 
     return {value for value in spikes if are_strangers(field.text == value)}

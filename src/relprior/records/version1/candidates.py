@@ -35,7 +35,6 @@ class Candidates:
     """The pairs that are worth comparing, and how any pair stands against them."""
 
     pairs: Pairs
-    similarity: NDArray[np.float32]
     vectors: sparse.csr_array
     original: NDArray[np.intp]
     nearest: NDArray[np.intp]
@@ -80,9 +79,8 @@ def search(encoded: Encoded, advance: Advance = unwatched) -> Candidates:
     top_two[record[place < 2], place[place < 2]] = both[place < 2]
     if len(originals) < len(rank):
         pairs = with_copies(pairs, nearest, encoded)
-        similarity = _similarity(vectors, pairs)
-        pairs, similarity = pairs[similarity > 0], similarity[similarity > 0]
-    return Candidates(pairs, similarity, vectors, encoded.original, nearest, top_two)
+        pairs = pairs[_similarity(vectors, pairs) > 0]
+    return Candidates(pairs, vectors, encoded.original, nearest, top_two)
 
 
 def _vectors(encoded: Encoded) -> sparse.csr_array:

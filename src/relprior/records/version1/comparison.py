@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from relprior.records.tables import Pairs
 from relprior.records.version1.candidates import Candidates
@@ -73,16 +72,6 @@ class Comparer:
         leads = self.candidates.leads(pairs, similarity)
         presence, fullness = self._presence[pairs].min(axis=1), self._fullness[pairs].min(axis=1)
         return Comparison(agreement, presence, similarity, leads, fullness, deviation)
-
-    def hidden(self, pairs: Pairs) -> sparse.csr_array:
-        """Return H: the comparison units of all blocks, with each unit added to its reverse."""
-        parts = []
-        for k, block in enumerate(self.encoded.blocks):
-            u, v = (block.features[side] for side in pairs.T)
-            inverse = self._inverse(k, pairs)
-            units = (u > v).multiply(inverse[:, :1]) + (v > u).multiply(inverse[:, 1:])
-            parts.append(units.multiply(self._weights[k]))
-        return sparse.hstack(parts, format="csr")
 
     def _inverse(self, block: int, pairs: Pairs) -> NDArray[np.float32]:
         """Return 1 over each record's weight in a block, or 0 for both if either is blank."""

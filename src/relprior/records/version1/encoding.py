@@ -12,8 +12,7 @@ from sklearn.feature_extraction import FeatureHasher
 
 from relprior.records.features.fields import Field
 from relprior.records.tables import Tables
-from relprior.records.version1.kinds import GAPS
-from relprior.records.version1.values import canonical
+from relprior.records.version1.values import GAPS, canonical
 from relprior.records.version1.views import JOINED_VIEWS, VIEWS, VIEWS_OF
 
 HASHES = 2**22
@@ -66,14 +65,6 @@ class Encoded:
         """The first block of each field, which holds its words or its whole value."""
         return np.unique(self.fields, return_index=True)[1]
 
-    def rarities(self) -> tuple[Lookup, ...]:
-        """Return what `encode` needs to weigh other records as it did these."""
-        common = [block.rarity < 1 for block in self.blocks]
-        return tuple(
-            Lookup(block.hashes[kept], block.rarity[kept])
-            for block, kept in zip(self.blocks, common, strict=True)
-        )
-
 
 def layout(fields: Sequence[Field]) -> list[tuple[int, str]]:
     """Return the field and the view of each block."""
@@ -81,21 +72,14 @@ def layout(fields: Sequence[Field]) -> list[tuple[int, str]]:
     return [(field, view) for field, names in enumerate(views) for view in names]
 
 
-def encode(
-    tables: Tables, fields: Sequence[Field], rarities: Sequence[Lookup] | None = None
-) -> Encoded:
-    """Encode the records. Rarity is counted in these tables, unless it is given."""
+def encode(tables: Tables, fields: Sequence[Field], rarities: Sequence[Lookup]) -> Encoded:
+    """Encode the records. A feature whose rarity is not given has rarity 1."""
     values = _without_gaps([canonical(field.kind, field.columns(tables)) for field in fields])
     rank, original = _sorted(tables, values)
-    distinct = np.unique(original)
     blocks = []
     for number, (field, view, hashed) in enumerate(_hashed_blocks(fields, values)):
         features, hashes = without_empty_columns(hashed)
-        if rarities is None:
-            counts = np.bincount(features[distinct].indices)  # A copy makes nothing commoner.
-            rarity = (1 - np.log(counts) / np.log(len(distinct) + 1)).astype(np.float32)
-        else:
-            rarity = rarities[number].get(hashes, default=1)
+        rarity = rarities[number].get(hashes, default=1)
         blocks.append(Block(field, view, features, hashes, rarity))
     return Encoded(tables, tuple(blocks), rank, original)
 

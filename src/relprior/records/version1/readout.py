@@ -9,15 +9,11 @@ deviation from that.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, minimize
-from scipy.special import expit
 
-from relprior.records.labels import Labels
-from relprior.records.version1.comparison import Comparer, Comparison
+from relprior.records.version1.comparison import Comparison
 from relprior.records.version1.encoding import Encoded, Lookup
 
 PER_BLOCK = 4
@@ -25,18 +21,8 @@ PER_BLOCK = 4
 CONTEXT = 8
 OWN_CONTEXT = 2
 """So much of the context is about the pair itself, and the rest about its rivals."""
-DEVIATION_SPREAD = 0.5
-SLIPS = 0.005
-"""The chance that a label is a slip, so that one absurd label cannot bend all the weights."""
 
 _CLEAR_LEAD, _SLIGHT_LEAD = 0.12, 0.03
-
-
-class ReadoutPrior(NamedTuple):
-    """A Gaussian on the tied weights, in the order of `inputs`."""
-
-    mean: NDArray[np.float64]
-    precision: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,33 +68,3 @@ def context(comparison: Comparison) -> NDArray[np.float32]:
     return np.column_stack(
         [comparison.similarity, comparison.fullness - 1, leading, trailing, slight]
     )
-
-
-def fit_readout(comparer: Comparer, prior: ReadoutPrior, labels: Labels) -> Readout:
-    """Return the likeliest weights, given the labels and the prior."""
-    X, H = inputs(comparer.compare(labels.pairs)).astype(np.float64), comparer.hidden(labels.pairs)
-    touched = np.unique(H.indices)
-    H, sign, count = H[:, touched].astype(np.float64), 2.0 * labels.match - 1, len(prior.mean)
-
-    def loss(weights: NDArray) -> tuple[float, NDArray]:
-        tied, own = weights[:count], weights[count:]
-        logits = X @ tied + H @ own
-        right = expit(sign * logits)
-        likelihood = SLIPS + (1 - 2 * SLIPS) * right
-        error = -sign * (1 - 2 * SLIPS) * right * (1 - right) / likelihood
-        pull = np.append(prior.precision @ (tied - prior.mean), own / DEVIATION_SPREAD**2)
-        value = -np.log(likelihood).sum() + pull @ (weights - start) / 2
-        return value, np.append(error @ X, error @ H) + pull
-
-    start = np.append(prior.mean, np.zeros(len(touched)))
-    lowest = np.where(np.arange(len(start)) < count - 1, 0, -np.inf)
-    options = {"maxiter": 1000, "ftol": 1e-11}
-    best = minimize(loss, start, jac=True, bounds=Bounds(lowest), options=options).x
-
-    deviations, first = [], 0
-    for block in comparer.encoded.blocks:
-        within = (first <= touched) & (touched < first + len(block.hashes))
-        values = best[count:][within].astype(np.float32)
-        deviations.append(Lookup(block.hashes[touched[within] - first], values))
-        first += len(block.hashes)
-    return Readout(best[:count], tuple(deviations))

@@ -11,8 +11,10 @@ from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import is_absurd
 from relprior.records.scores import likeliest_first, pairs_to_score, probabilities
 from relprior.records.tables import Pairs, Tables
+from relprior.records.version1.candidates import search
 from relprior.records.version1.clusters import grow_clusters
 from relprior.records.version1.comparison import Comparer
+from relprior.records.version1.encoding import encode
 from relprior.records.version1.model import Model
 
 _SAMPLE = 2000
@@ -109,3 +111,9 @@ class PairScores:
     @cached_property
     def _deviations(self) -> list[NDArray[np.float32]]:
         return self.model.readout.deviations_for(self.comparer.encoded)
+
+
+def scores_of(model: Model, tables: Tables, advance: Advance = unwatched) -> PairScores:
+    """Encode the records and find the candidates."""
+    encoded = encode(tables, model.fields, model.rarities)
+    return PairScores(model, Comparer(encoded, search(encoded, advance)))

@@ -1,21 +1,23 @@
 """One spelling for each value of a field, settled with both tables in view."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
 import polars as pl
 
 from relprior.errors import RelpriorWarning
-from relprior.records.features.columns import Column
+from relprior.records.features.columns import Column, joined, likeliest, mapped
 from relprior.records.features.kinds import Kind
 from relprior.records.features.text import plain
 from relprior.records.version1.dates import serial_date, spelled_date, time_of_day
-from relprior.records.version1.kinds import GAPS, parsed_numbers
 from relprior.tables import numbers
 from relprior.tables.dates import Order
 from relprior.tables.table import quoted
+
+GAPS = ("na", "null", "none", "nan", "unknown")
+"""Words that stand for no value, unless they are somebody's name."""
 
 _FEWEST_RESTORED = 3
 
@@ -26,7 +28,7 @@ def canonical(kind: Kind, columns: Sequence[Column]) -> pl.Series:
 
 
 def _texts(columns: Sequence[Column]) -> pl.Series:
-    return _mapped(pl.concat([column.cells for column in columns]), plain)
+    return mapped(joined(columns), plain)
 
 
 def _codes(columns: Sequence[Column]) -> pl.Series:
@@ -41,14 +43,14 @@ def _codes(columns: Sequence[Column]) -> pl.Series:
         forms = (trunk + number[length:] for length in range(4) for trunk in ("", "0"))
         return next((form for form in forms if len(form) > 6 and form in national), number)
 
-    return codes.scatter(abroad.arg_true(), _mapped(codes.filter(abroad), as_at_home))
+    return codes.scatter(abroad.arg_true(), mapped(codes.filter(abroad), as_at_home))
 
 
 def _numbers(columns: Sequence[Column]) -> pl.Series:
     options = []
     for column in columns:
         marks = numbers.MARKS if column.origin.decimal_point else numbers.MARKS[::-1]
-        options.append(_likeliest(*(parsed_numbers(column.cells, mark) for mark in marks)))
+        options.append(likeliest([_parsed(column.cells, mark) for mark in marks]))
     values = _most_shared(options)
     doubtful = [column for column, found in zip(columns, options, strict=True) if len(found) > 1]
     if doubtful and not _shared(values):
@@ -56,7 +58,7 @@ def _numbers(columns: Sequence[Column]) -> pl.Series:
     # One table may have rounded its numbers, as coordinates often are.
     places = min(map(_decimal_places, values))
     rounded = pl.concat(values).round(places) if places >= 2 else pl.concat(values)
-    return _spelled(rounded).fill_null(_squeezed(pl.concat([column.cells for column in columns])))
+    return _spelled(rounded).fill_null(_squeezed(joined(columns)))
 
 
 def _dates(columns: Sequence[Column]) -> pl.Series:
@@ -64,24 +66,23 @@ def _dates(columns: Sequence[Column]) -> pl.Series:
         return spelled_date(cell, order) or serial_date(cell)
 
     options = [
-        _likeliest(*(_mapped(column.cells, partial(read, order)) for order in ("dmy", "mdy")))
+        likeliest([mapped(column.cells, partial(read, order)) for order in ("dmy", "mdy")])
         for column in columns
     ]
     dates = pl.concat(_most_shared(options))
-    times = [_mapped(column.cells, time_of_day) for column in columns]
+    times = [mapped(column.cells, time_of_day) for column in columns]
     if all(each.drop_nulls().n_unique() > 1 for each in times):
         dates += ("-" + pl.concat(times)).fill_null("")
     return dates.fill_null("")
 
 
-def _mapped(cells: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
-    distinct = cells.unique()
-    spellings = pl.Series([spell(cell) for cell in distinct], dtype=pl.String)
-    return cells.replace_strict(distinct, spellings, return_dtype=pl.String)
+def _parsed(cells: pl.Series, mark: numbers.Mark) -> pl.Series:
+    """Return each cell's value, or null. Unlike in a table of numbers, "yes" is not 1."""
+    return numbers.parse(cells.set(~cells.str.contains(r"\d"), ""), mark)
 
 
 def _squeezed(cells: pl.Series) -> pl.Series:
-    codes = _mapped(cells, plain).str.replace_all("[ -]", "")
+    codes = mapped(cells, plain).str.replace_all("[ -]", "")
     return codes.set(codes.is_in(GAPS), "")
 
 
@@ -91,14 +92,6 @@ def _spelled(values: pl.Series) -> pl.Series:
 
 def _decimal_places(values: pl.Series) -> int:
     return max(_spelled(values).str.extract(r"\.(\d+)$").str.len_chars().drop_nulls(), default=0)
-
-
-def _likeliest(first: pl.Series, second: pl.Series) -> list[pl.Series]:
-    """Keep the reading that makes sense of more cells, or both. Each fills the other's gaps."""
-    one, other = first.fill_null(second), second.fill_null(first)
-    if first.count() == second.count() and not one.equals(other):
-        return [one, other]
-    return [one if first.count() >= second.count() else other]
 
 
 def _most_shared(options: Sequence[list[pl.Series]]) -> Sequence[pl.Series]:

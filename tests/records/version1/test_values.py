@@ -2,40 +2,13 @@ import polars as pl
 import pytest
 
 import relprior as rp
-from relprior.records.features.text import plain
-from relprior.records.version1.kinds import Column, infer_kind
+from relprior.records.features.columns import Column
 from relprior.records.version1.values import canonical
 from relprior.tables.table import Origin
 
 
 def columns(left, right, name="x"):
     return [Column(name, pl.Series(cells), Origin("table")) for cells in (left, right)]
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("José Núñez", "JOSE  NUNEZ"),
-        ("Jose\u0301", "José"),
-        ("Straße", "STRASSE"),
-        ("Øystein Łukasz", "oystein lukasz"),
-        ("İSTANBUL", "ıstanbul"),
-        ("Иван Петров", "Ivan Petrov"),
-        ("ΟΔΥΣΣΈΑΣ", "οδυσσέας"),
-        ("ＡＢＣ１２", "abc12"),
-        ("مُحَمَّد ٣", "محمد 3"),
-        ("Ben &amp; Jerry&#39;s", "Ben & Jerry’s"),
-    ],
-)
-def test_two_spellings_of_one_text_become_one(one, other):
-    assert plain(one) == plain(other) != ""
-
-
-@pytest.mark.parametrize(
-    ("one", "other"), [("张伟", "章伟"), ("राम", "रमा"), ("007", "7"), ("NA", "")]
-)
-def test_different_texts_stay_different(one, other):
-    assert plain(one) != plain(other)
 
 
 @pytest.mark.parametrize(
@@ -61,25 +34,18 @@ def test_different_texts_stay_different(one, other):
     ],
 )
 def test_two_spellings_of_one_value_become_one(kind, left, right):
-    assert infer_kind(columns(left, right)) == kind
     a, b, c, d = canonical(kind, columns(left, right))
     assert a == c != b == d
 
 
 def test_a_column_of_numbers_keeps_the_cells_that_are_not():
     both = columns([*"12345", "A8X", "null"], [*"12345", "a8x"])
-    assert infer_kind(both) == "number"
     assert canonical("number", both).to_list() == [*"12345", "a8x", "", *"12345", "a8x"]
-
-
-def test_a_name_makes_a_code_of_digits_but_not_of_dates():
-    assert infer_kind(columns(["1010"], ["8020"], name="Postcode")) == "code"
-    assert infer_kind(columns(["2020-03-04"], ["04/03/2020"], name="posted")) == "date"
 
 
 def test_long_codes_keep_every_digit():
     both = columns(["12345678901234567890"], ["12345678901234567891"])
-    assert canonical(infer_kind(both), both).n_unique() == 2
+    assert canonical("code", both).n_unique() == 2
 
 
 def test_a_number_that_neither_table_explains_gets_a_warning():
