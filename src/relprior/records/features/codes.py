@@ -32,6 +32,11 @@ def _with_lost_zeros(codes: pl.Series, columns: Sequence[Column]) -> pl.Series:
     bare = padded.str.strip_chars_start("0")
     first = bare.is_first_distinct()
     restored = codes.replace(bare.filter(first), padded.filter(first))
+    # Also pad the codes that no other cell shows in full, so that they stay near their neighbours.
+    bare_digits = restored.str.contains(r"^[1-9][0-9]*$")
+    restored = restored.str.zfill(padded.str.len_chars().mode().sort()[0]).zip_with(
+        bare_digits, restored
+    )
     start = 0
     for column in columns:
         rows = slice(start, start := start + len(column.cells))
