@@ -59,7 +59,7 @@ def decide(
     found = Decisions(pairs, probability, (probability >= threshold) & (known != 0), known >= 0)
     order = likeliest_first(scores.rank[pairs], logits, known)
     if one_to_one:
-        found = replace(found, match=_assigned(found, order))
+        found = replace(found, match=_assigned(found, _turns(scores, found, order)))
     if given:
         return found
     found, known = found.take(order), known[order]
@@ -79,10 +79,25 @@ def decide(
     return replace(found, match=match, clusters=clusters)
 
 
-def _assigned(found: Decisions, order: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Let the likeliest matches choose first. No two records would then rather have each other."""
+def _turns(scores: Scores, found: Decisions, order: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return the matches in the order in which they choose, given the likeliest first.
+
+    Within an entity, a pair is as likely as the merge that joined it, which does not show the
+    better of two partners. There, what the two records say themselves comes first.
+    """
+    rows = order[found.match[order]]
+    if "entity" not in scores.sources:
+        return rows
+    pairs, joined, own = found.pairs[rows], found.probability[rows] >= 0.5, np.zeros(len(rows))
+    contested = joined & (np.bincount(pairs.ravel())[pairs] > 1).any(axis=1)
+    own[contested] = scores.evidence(pairs[contested])[:, :-2].sum(axis=1).round(3)
+    return rows[np.lexsort((-own, ~joined, ~found.labelled[rows]))]
+
+
+def _assigned(found: Decisions, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Let the matches choose in turn. No two records would then rather have each other."""
     partners: dict[int, int] = {}
-    match, rows = np.zeros(len(order), bool), order[found.match[order]]
+    match = np.zeros_like(found.match)
     for row, (left, right) in zip(rows, found.pairs[rows].tolist(), strict=True):
         if left not in partners and right not in partners:
             partners[left], partners[right] = right, left

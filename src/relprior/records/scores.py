@@ -46,7 +46,10 @@ class Scores(Protocol):
 
     @property
     def sources(self) -> list[str]:
-        """The names of the columns of `evidence`: the fields, and then what is of no one field."""
+        """The names of the columns of `evidence`.
+
+        They are the fields, "overall", "rivals" and, if the model merges entities, "entity".
+        """
 
     @property
     def start(self) -> float:
