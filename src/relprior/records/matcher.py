@@ -313,9 +313,12 @@ def _checked(progress: Progress | None) -> Progress:
 
 def _begin(stage: str, progress: Progress) -> Advance:
     """Report that a stage starts, and return the function that reports how far it is."""
+    reached = -1.0
 
     def advance(done: float) -> None:
-        progress(stage, done)
+        nonlocal reached
+        if done > reached:
+            progress(stage, reached := done)
 
     advance(0.0)
     return advance
