@@ -50,7 +50,7 @@ START = {"similarity": 2.0, "bias": -2.0, "repeat": -1.0, "few lookalikes": 0.7}
 USUAL_WEIGHT, PULL = 0.5, 0.003
 """Weights start at START or at USUAL_WEIGHT, and are pulled there this slightly."""
 SMALL = ("values agree", "values differ", "digits agree", "digits differ", "short of strangers")
-START |= dict.fromkeys((*SMALL, "larger size", "smaller size"), 0.1)
+START |= dict.fromkeys((*SMALL, "larger size", "smaller size", "matched"), 0.1)
 SLIPS = 0.01
 
 

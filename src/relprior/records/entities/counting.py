@@ -20,7 +20,8 @@ def before_any(grader: Grader) -> Counts:
     apart = np.where(np.isin(pair_keys(grader.strangers), pair_keys(grader.links)), 0.1, 1)
     strangers, nodes = grader.stranger_levels, len(grader)
     repeats = np.full(2, some / 12)
-    return Counts(nothing, nothing, nothing, strangers, apart, some, some, nodes, nodes, repeats)
+    shown = nothing, nothing, nothing, strangers, apart
+    return Counts(*shown, some, some, nodes, nodes, repeats, matched=0.5)
 
 
 def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
@@ -52,6 +53,8 @@ def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
         fresh = merges.sizes[:, 1] == 1
         of_first_pairs = levels(merges.pairs[fresh], merged[fresh])
         matches = of_first_pairs if first else (matches + of_first_pairs) / 2
+    matched = partition.sizes[partition.cluster] > 1
+    matched[copied] = True
     return Counts(
         matches,
         levels(labels.pairs, labels.match),
@@ -63,6 +66,7 @@ def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
         len(grader),
         int(np.count_nonzero(partition.sizes)),
         merged @ merges.repeated + missed @ contest.repeated(contest.edges),
+        max(matched[grader.side == side].mean() for side in {0, grader.side.max()}),
     )
 
 

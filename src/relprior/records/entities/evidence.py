@@ -56,12 +56,12 @@ def standing(leads: NDArray, repeated: NDArray[np.bool_], rates: NDArray) -> NDA
     """Return the `STANDING` inputs of some edges.
 
     `leads` says by how much an edge beats each cluster's best other one, and `repeated` whether
-    both clusters have a record of each table, whose log-odds are the `rates`.
+    both clusters have a record of each table, and `rates` are the last three of `ODDS`.
     """
     one, other = np.tanh(leads.T / CLEAR)
     squashed = np.array([np.minimum(one, other), np.maximum(one, other)])
-    rate = np.minimum(*(repeated * rates).T)
-    columns = *np.maximum(squashed, 0), *np.minimum(squashed, 0), np.logical_or(*repeated.T), rate
+    repeat, rate = np.logical_or(*repeated.T), np.minimum(*(repeated * rates[:2]).T)
+    columns = *np.maximum(squashed, 0), *np.minimum(squashed, 0), repeat, rate, ~repeat * rates[2]
     return np.array([*columns, np.ones(len(leads))], np.float32).T
 
 

@@ -209,4 +209,4 @@ class Resolution:
 
 
 def _against_rivals(leads: NDArray) -> NDArray[np.float32]:
-    return standing(np.column_stack([leads, leads]), np.zeros((len(leads), 2), bool), np.zeros(2))
+    return standing(np.column_stack([leads, leads]), np.zeros((len(leads), 2), bool), np.zeros(3))

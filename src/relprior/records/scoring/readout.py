@@ -30,7 +30,16 @@ OWN = (
     "larger size",
     "smaller size",
 )
-STANDING = ("lesser lead", "greater lead", "greater lag", "lesser lag", "repeat", "repeats", "bias")
+STANDING = (
+    "lesser lead",
+    "greater lead",
+    "greater lag",
+    "lesser lag",
+    "repeat",
+    "repeats",
+    "matched",
+    "bias",
+)
 SIGNED = ("larger size", "smaller size", "repeat", "bias")
 """All other tied weights are at least 0."""
 

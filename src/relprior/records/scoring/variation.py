@@ -30,6 +30,13 @@ FEWEST = 0.01
 """Neither matches nor lookalikes are taken to be rarer than this share of the other."""
 
 
+ODDS = ("stranger", "lookalike", "left repeats", "right repeats", "matched")
+"""Of a match against a stranger, times the nodes; of a match against a lookalike; that a merge adds
+a further record of a table, relative to one that is full of repeats; that a record has a match."""
+RAREST = 0.05
+"""Added to the shares of records with and without a match, neither of which is surely 0."""
+
+
 class Counts(NamedTuple):
     """What some entities show. Pairs count by how sure they are."""
 
@@ -49,6 +56,8 @@ class Counts(NamedTuple):
     entities: int
     repeats: NDArray[np.float64]
     """For the left and the right table, the merges that gave an entity a further record of it."""
+    matched: float
+    """The share of the records, of the table where it is highest, that have a match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +69,7 @@ class Variation:
     independence: NDArray[np.float64]
     """Fields that agree together among strangers, as a town and its postcode do, share a weight."""
     odds: NDArray[np.float64]
-    """In logarithms: of a match against a stranger, times the nodes; against a lookalike; and that
-    a merge repeats the left table, or the right, relative to a table that is full of repeats."""
+    """The logarithms of `ODDS`."""
 
 
 def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) -> Variation:
@@ -85,6 +93,7 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
         np.clip(3 * merges / counts.entities, 0.1, 1) * counts.nodes / counts.entities,
         (merges + BELIEF / 2 + FEWEST * misses) / (misses + BELIEF / 2 + FEWEST * merges),
         *np.minimum((counts.repeats + 1) / (merges + 4) / 0.3, 1),
+        (counts.matched + RAREST) / (1 - counts.matched + RAREST),
     ]
     return Variation(ratios, equal, independence, np.log(odds))
 
