@@ -102,13 +102,23 @@ def shuffled(case: Case, seed: int = 0) -> Case:
 
 
 def faults() -> list[Case]:
-    """Return the small cases of the tests. Ids that start with the same number are one thing."""
+    """Return the small cases of the tests. L7 and R7 are one thing, as are 7-0 and 7-1."""
     cases = []
     for folder in sorted(filter(Path.is_dir, _FIXTURES.iterdir())):
         tables = tuple(pl.read_csv(path, infer_schema=False) for path in sorted(folder.iterdir()))
-        numbers = pl.concat([table["id"] for table in tables]).str.extract(r"(\d+)").cast(int)
+        numbers = (
+            pl.concat([table["id"] for table in tables])
+            .str.extract(r"^[LR]?([^-]+)")
+            .rank("dense")
+            .cast(int)
+        )
         cases.append(Case(folder.name, "faults", tables, numbers.to_numpy()))
-    return cases
+    pooled = [
+        replace(case, name=f"{case.name}-in-one-table", tables=(pl.concat(case.tables),))
+        for case in cases
+        if case.name in ("twins", "flats")
+    ]
+    return cases + pooled
 
 
 def generated_people(size: int = 5000, seed: int = 0) -> Case:

@@ -32,7 +32,7 @@ from relprior.errors import RelpriorWarning
 from relprior.records.entities.counting import before_any, count
 from relprior.records.entities.evidence import alone
 from relprior.records.entities.merging import Judge
-from relprior.records.entities.resolution import Resolution
+from relprior.records.entities.resolution import Resolution, merged
 from relprior.records.labels import Labels
 from relprior.records.scoring import constants as shipped
 from relprior.records.scoring.channels import ROLES
@@ -49,7 +49,13 @@ REAL = 3.0
 START = {"similarity": 2.0, "bias": -2.0, "repeat": -1.0, "few lookalikes": 0.7}
 USUAL_WEIGHT, PULL = 0.5, 0.003
 """Weights start at START or at USUAL_WEIGHT, and are pulled there this slightly."""
-SMALL = ("values agree", "values differ", "digits agree", "digits differ", "short of strangers")
+SMALL = (
+    "values agree",
+    "values differ",
+    "digits agree",
+    "digits differ",
+    "short of strangers",
+)
 START |= dict.fromkeys((*SMALL, "larger size", "smaller size", "matched"), 0.1)
 SLIPS = 0.01
 
@@ -121,7 +127,7 @@ def rows_of(case: Case, found: Resolution, tied: NDArray) -> Rows:
         declined = table[last.edges[:, 0]].multiply(table[last.edges[:, 1]]).sum(axis=1) / sizes
         X, share = np.vstack([merges.inputs, last.inputs(last.edges)]), np.append(right, declined)
         weights = np.append(merges.sizes.prod(axis=1), sizes) ** 0.35
-    weights = weights * importance(case) / max(weights @ share, 200)
+    weights = weights * importance(case) / max(weights @ share, 60)
     hard = (X @ found.judge.weights > -6) | (share > 0)
     weights = weights * np.where(hard, 1, 20 * (np.arange(len(X)) % 20 == 0))
     kept = weights > 0
@@ -148,7 +154,7 @@ def regression(rows: list[Rows], names: list[str]) -> dict[str, float]:
 
 def resolved(grader: Grader, variation: Variation, tied: dict[str, float]) -> Resolution:
     weights = Prior(grader.scale.channels, variation, tied).mean
-    return Resolution(Judge(grader, variation, weights), 0.0, Labels.none())
+    return merged(Judge(grader, variation, weights), Labels.none())
 
 
 def fit(cases: list[Case], left_out: list[str]) -> dict[str | None, Constants]:

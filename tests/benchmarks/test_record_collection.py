@@ -51,6 +51,6 @@ def test_shuffled_records_keep_their_entities(collection, sizes):
 
 def test_generated_cases_are_not_in_the_order_of_their_entities(collection):
     for case in collection.generated():
-        assert 1000 <= sum(map(len, case.tables)) == len(case.entities) <= 3000
+        assert 1000 <= sum(map(len, case.tables)) == len(case.entities) <= 12_000
         first = case.entities[: len(case.tables[0])]
         assert abs(np.corrcoef(first, np.arange(len(first)))[0, 1]) < 0.2

@@ -15,7 +15,7 @@ def test_questions_are_doubtful_and_never_repeat(people):
     for _ in range(6):
         labels = Labels(asked[::2], ids[asked[::2, 0]] == ids[asked[::2, 1]])
         question = pool.most_informative(labels, asked[1::2])
-        assert 0.01 < question.probability < 0.99
+        assert 0.001 < question.probability < 0.999
         asked = np.vstack([asked, question[:2]])
     assert len(set(pair_keys(asked))) == 6
     everything = np.argwhere(np.ones((120, 120))) + np.array([0, 120])

@@ -65,7 +65,7 @@ def test_order_case_and_swapping_change_nothing(people, with_labels):
 
 
 def test_blank_fields_are_no_evidence(probabilities):
-    pairs = [(ANN | {"phone": ""}, ANN | {"phone": "-"}), (ANN | {"phone": "0123456789"},) * 2]
+    pairs = [(ANN | {"phone": ""}, ANN | {"phone": "-"}), (ANN | {"phone": "0172846395"},) * 2]
     blank, equal = probabilities(*pairs, column="evidence_phone")
     assert blank == 0 < equal
 

@@ -298,7 +298,7 @@ def _labels_and_pairs(
 
 def _resolved(model: Model, grader: Grader, labels: Labels, progress: Progress) -> Scores:
     advance = _begin("Finding entities", progress)
-    scores = resolve(model, grader, labels, advance)
+    scores = resolve(model, grader, labels)
     advance(1.0)
     return scores
 

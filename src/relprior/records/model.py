@@ -18,7 +18,7 @@ from relprior.errors import RelpriorWarning
 from relprior.records.chunks import Advance, part_of, unwatched
 from relprior.records.entities.counting import before_any, count
 from relprior.records.entities.merging import Judge
-from relprior.records.entities.resolution import Resolution
+from relprior.records.entities.resolution import Resolution, merged
 from relprior.records.features.blocks import Lookup
 from relprior.records.features.candidates import search
 from relprior.records.features.encoding import encode
@@ -64,12 +64,10 @@ def prepare(
     return Grader(fields, values, encoded, candidates, model.scale if model else None)
 
 
-def resolve(
-    model: Model, grader: Grader, labels: Labels, advance: Advance = unwatched
-) -> Resolution:
+def resolve(model: Model, grader: Grader, labels: Labels) -> Resolution:
     """Return the entities. In one table they merge down to the threshold, in two to a half."""
     least = float(logit(model.threshold)) if grader.single else 0.0
-    return Resolution(Judge(grader, model.variation, model.weights, model.agree), least, labels)
+    return merged(Judge(grader, model.variation, model.weights, model.agree), labels, least)
 
 
 def train(
@@ -105,7 +103,7 @@ def untaught(
     for stage, tied in enumerate(constants.stages, 1):
         variation = estimate(channels, counts, constants)
         judge = Judge(grader, variation, Prior(channels, variation, tied).mean, agree)
-        found = Resolution(judge, 0.0, none)
+        found = merged(judge, none)
         if stage < len(constants.stages):
             counts = count(found.forest, none, first=stage == 1)
         advance(stage / len(constants.stages))
@@ -123,14 +121,16 @@ def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolutio
     order = np.lexsort((high, low))
     labels = Labels(labels.pairs[order], labels.match[order])
 
-    def fitted(found: Resolution) -> Resolution:
-        weights = prior_of(found, constants).moved_by(found.inputs(labels.pairs), labels.match)
-        return replace(found, judge=replace(found.judge, weights=weights))
+    def fitted(found: Resolution) -> tuple[Judge, Labels]:
+        prior, inputs = prior_of(found, constants), found.inputs(labels.pairs)
+        kept = prior.believed(inputs, labels.match)
+        weights = prior.moved_by(inputs[kept], labels.match[kept])
+        return replace(found.judge, weights=weights), Labels(labels.pairs[kept], labels.match[kept])
 
-    found = fitted(found)
-    counts = count(replace(found, labels=labels).forest, grader.of_nodes(labels))
-    variation = estimate(grader.scale.channels, counts, constants)
-    return fitted(replace(found, judge=replace(found.judge, variation=variation)))
+    judge, believed = fitted(found)
+    counts = count(merged(judge, believed).forest, grader.of_nodes(believed))
+    judge = replace(judge, variation=estimate(grader.scale.channels, counts, constants))
+    return merged(fitted(merged(judge, Labels.none()))[0], Labels.none())
 
 
 def prior_of(found: Resolution, constants: Constants) -> Prior:

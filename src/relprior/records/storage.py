@@ -15,7 +15,7 @@ from relprior.records.model import Model
 from relprior.records.scoring.channels import DIGITS, ROLES, Channel
 from relprior.records.scoring.levels import LEVELS, NEARER, Scale
 from relprior.records.scoring.readout import width
-from relprior.records.scoring.variation import RATIOS, Variation
+from relprior.records.scoring.variation import ODDS, RATIOS, Variation
 from relprior.records.stored_parts import (
     LARGEST_WEIGHT,
     RARITIES,
@@ -80,7 +80,7 @@ def _expected(fields: int, channels: int) -> dict[str, tuple[tuple[int, ...], fl
         "ratios": ((len(RATIOS), channels, LEVELS), 1e-20, 1e20),
         "equal": ((channels,), 0, 1),
         "independence": ((channels,), 0, 1),
-        "odds": ((4,), -50, 50),
+        "odds": ((len(ODDS),), -50, 50),
     }
 
 

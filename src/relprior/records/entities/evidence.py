@@ -11,17 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit
 
-from relprior.records.entities.partition import SAMPLED, Partition
+from relprior.records.entities.partition import Partition
 from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import BLANK, EQUAL, MEASURES, Grades
 from relprior.records.scoring.variation import LOOKALIKE, RATIOS, STRANGER, Variation
 from relprior.records.tables import Pairs
 from relprior.training.engine.compilation import cached
 
+SAMPLED = 8
+"""Pairs of members drawn between two clusters, times the root of the smaller's size, up to 128."""
 CLEAR = 4.0
 """A lead of this many nats counts for three quarters of the most. Squashed, no input runs away."""
 
-_LEVEL = len(RATIOS)
+_FAR = 1.5 * CLEAR
+_LEVEL, _LOG, _WEIGHT = range(len(RATIOS), len(RATIOS) + 3)
 
 
 class Evidence(NamedTuple):
@@ -36,13 +39,15 @@ def between(partition: Partition, variation: Variation, edges: Pairs) -> Evidenc
     grader = partition.grader
     links, linked = partition.links_between(edges)
     others = partition.pairs_between(edges).sum(axis=1) - linked
-    drawn = np.where(others > 0, np.minimum(others + linked, SAMPLED), 0)
+    sizes = partition.sizes[edges]
+    enough = np.minimum(SAMPLED * np.sqrt(np.minimum(*sizes.T)), SAMPLED**2 * 2).astype(np.intp)
+    drawn = np.where(others > 0, np.minimum(others + linked, enough), 0)
     sums = _Sums(grader, variation, len(edges))
     sums.add(grader.links[links], grader.link_grades.take(links), linked, np.ones(len(edges)))
     if drawn.any():
         pairs = partition.drawn_between(edges, drawn)
         sums.add(pairs, grader.grade(pairs), drawn, others / np.maximum(drawn, 1))
-    return sums.evidence(partition.sizes[edges])
+    return sums.evidence(sizes)
 
 
 def alone(grader: Grader, variation: Variation, pairs: Pairs, grades: Grades) -> Evidence:
@@ -52,16 +57,19 @@ def alone(grader: Grader, variation: Variation, pairs: Pairs, grades: Grades) ->
     return sums.evidence(np.ones_like(pairs))
 
 
-def standing(leads: NDArray, repeated: NDArray[np.bool_], rates: NDArray) -> NDArray[np.float32]:
+def standing(
+    leads: NDArray, repeated: NDArray, lone: NDArray, rates: NDArray
+) -> NDArray[np.float32]:
     """Return the `STANDING` inputs of some edges.
 
     `leads` says by how much an edge beats each cluster's best other one, and `repeated` whether
-    both clusters have a record of each table, and `rates` are the last three of `ODDS`.
+    both clusters have a record of each table. An edge is `lone` if it gives a record its first
+    match. The `rates` are the last three of `ODDS`.
     """
     one, other = np.tanh(leads.T / CLEAR)
     squashed = np.array([np.minimum(one, other), np.maximum(one, other)])
     repeat, rate = np.logical_or(*repeated.T), np.minimum(*(repeated * rates[:2]).T)
-    columns = *np.maximum(squashed, 0), *np.minimum(squashed, 0), repeat, rate, ~repeat * rates[2]
+    columns = *np.maximum(squashed, 0), *np.minimum(squashed, 0), repeat, rate, lone * rates[2]
     return np.array([*columns, np.ones(len(leads))], np.float32).T
 
 
@@ -71,10 +79,10 @@ class _Sums:
     def __init__(self, grader: Grader, variation: Variation, edges: int) -> None:
         self._grader, self._variation = grader, variation
         channels = len(variation.equal)
-        self._channels = np.zeros((len(RATIOS) + 2, channels, edges), np.float32)
-        """Each ratio, the level, and the weight of the pairs that have the channel."""
-        self._whole = np.zeros((len(MEASURES) + 2, edges), np.float32)
-        """Each measure, the values' log m/r, and the weight."""
+        self._channels = np.zeros((_WEIGHT + 1, channels, edges), np.float32)
+        """Each ratio, the level, log m/r, and the weight of the pairs that have the channel."""
+        self._whole = np.zeros((len(MEASURES) + 1, edges), np.float32)
+        """Each measure, and the weight."""
 
     def add(self, pairs: Pairs, grades: Grades, counts: NDArray, weights: NDArray) -> None:
         ratios, edge = self._variation.ratios, np.arange(len(counts)).repeat(counts)
@@ -87,27 +95,31 @@ class _Sums:
         sums[:_LEVEL] += blank
         sums /= weight + blank
         stranger, lookalike, usual, typical = np.log(sums[:_LEVEL], out=sums[:_LEVEL])
-        *measures, mean_log = self._whole[:-1] / np.maximum(self._whole[-1], 1e-9)
-        similarity, containment, siblings, rare = measures
+        similarity, containment, siblings, rare = self._whole[:-1] / (self._whole[-1] + 1e-9)
 
         variation, nodes = self._variation, np.log(len(self._grader))
         larger, smaller = np.log([np.maximum(*sizes.T), np.minimum(*sizes.T)])
         # A rare word is worth log(nodes), and counts half since words come in phrases.
-        odds = variation.independence.astype("f4") @ stranger + nodes * (rare / 2 - 1)
-        odds += variation.odds[0]
+        rest = nodes * (rare / 2 - 1) + variation.odds[0]
+        stranger *= variation.independence[:, None].astype(np.float32)
+        odds = stranger.sum(axis=0) + rest
+        # tanh(odds / far), shared out among the terms of the odds.
+        slope = np.tanh((np.abs(odds) + 1e-6) / _FAR) / (np.abs(odds) + 1e-6)
         own = (
             similarity,
             containment,
             -siblings,
-            mean_log - lookalike[: len(self._grader.fields)].sum(axis=0),
-            np.tanh(odds / (1.5 * CLEAR)),
-            np.maximum(log_expit(odds), -1.5 * CLEAR),
+            (sums[_LOG] - lookalike)[: len(self._grader.fields)].sum(axis=0),
+            slope * rest,
+            np.maximum(log_expit(odds), -_FAR),
             variation.odds[1] * expit(odds + larger),
             larger,
             smaller,
         )
         signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]
-        inputs = np.concatenate([*signed, np.minimum(typical, 0), sums[_LEVEL], own], dtype="f4")
+        untypical = np.minimum(typical, 0), np.minimum(typical + CLEAR, 0)
+        terms = *signed, *untypical, stranger * slope.astype(np.float32), sums[_LEVEL]
+        inputs = np.concatenate([*terms, own], dtype=np.float32)
         return Evidence(inputs.T, np.where(similarity > 0, odds + larger, -np.inf))
 
 
@@ -138,8 +150,8 @@ def _add(
                     ratio = equal[channel] / chance[nodes[pair], channel]
                 by_channel[k, channel, edge] += weight * ratio
             by_channel[_LEVEL, channel, edge] += weight * (2 * level / EQUAL - 1)
-            by_channel[_LEVEL + 1, channel, edge] += weight
-            whole[-2, edge] += weight * logs[channel, level] * is_value
+            by_channel[_LOG, channel, edge] += weight * logs[channel, level]
+            by_channel[_WEIGHT, channel, edge] += weight
     for pair in range(len(edges)):
         edge = edges[pair]
         for k in range(measures.shape[1]):

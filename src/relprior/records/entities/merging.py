@@ -57,9 +57,9 @@ class Contest:
             odds[~stale] = np.column_stack([earlier.scores[place], earlier.strangers[place]])
         self._agreed = _agreed(judge, partition.cluster)
         odds[stale] = self._odds(self.edges[stale])
-        self.scores = odds[:, 0].copy()
+        self.scores: NDArray[np.float64] = odds[:, 0].copy()
         """Each edge's own part of its logit, or −∞ if it may not merge."""
-        self.strangers = odds[:, 1].astype(np.float32)
+        self.strangers: NDArray[np.float32] = odds[:, 1].astype(np.float32)
         self._top_two = np.full((len(partition.cluster), 2), NO_RIVAL)
         self._best = np.full(len(partition.cluster), -1)
         _rank_rivals(self.edges, self.scores, self._top_two, self._best)
@@ -108,7 +108,9 @@ class Contest:
     def _standing(self, edges: Pairs, scores: NDArray) -> NDArray[np.float32]:
         rivals = self._top_two[edges, (self._best[edges] == edges[:, ::-1]).astype(np.intp)]
         leads = scores[:, None] - rivals
-        return standing(leads, self.repeated(edges), self.judge.variation.odds[2:])
+        repeated = self.repeated(edges)
+        lone = (np.minimum(*self.partition.sizes[edges.T]) == 1) & ~np.logical_or(*repeated.T)
+        return standing(leads, repeated, lone, self.judge.variation.odds[2:])
 
 
 class Merges(NamedTuple):

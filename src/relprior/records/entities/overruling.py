@@ -29,7 +29,7 @@ def overruled(
             clusters[loose] = clusters.max() + 1
 
     votes = Counter(map(frozenset, clusters[yes].tolist()))
-    seconded = [votes[frozenset(each)] > 1 for each in clusters[yes].tolist()]
+    seconded = np.array([votes[frozenset(each)] > 1 for each in clusters[yes].tolist()], bool)
     believed = ~is_absurd(logits, labels.match)[labels.match] | seconded
     for pair, is_believed in zip(yes, believed, strict=True):
         one, other = clusters[pair]

@@ -8,9 +8,6 @@ from numpy.typing import NDArray
 from relprior.records.scoring.grader import Grader
 from relprior.records.tables import Pairs, pair_keys
 
-SAMPLED = 8
-"""Pairs of members that are drawn between two clusters, so that large ones cost no more."""
-
 
 class Partition:
     """`cluster` names each node's cluster by one of its nodes. `links` numbers some links."""

@@ -29,15 +29,15 @@ MOST_IMPLIED = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Resolution:
-    """The `Scores` of a judge that merges from the log-odds `least`, and heeds some labels."""
+    """The `Scores` of a forest, merged from the log-odds `least` and with some labels heeded."""
 
-    judge: Judge
+    forest: Forest
     least: float
     labels: Labels
 
-    @cached_property
-    def forest(self) -> Forest:
-        return merge(self.judge, self.least, self._node_labels)
+    @property
+    def judge(self) -> Judge:
+        return self.forest.last.judge
 
     @property
     def tables(self) -> Tables:
@@ -62,14 +62,14 @@ class Resolution:
     def logits(self, pairs: Pairs, advance: Advance = unwatched) -> NDArray:
         """Return the log-odds. Those of a labelled pair owe nothing to its label."""
         merges, last = self.forest.merges, self.forest.last
-        merged = merges.inputs @ self.judge.weights
+        made = merges.inputs @ self.judge.weights
 
         def of(chunk: Pairs) -> NDArray:
             nodes, clusters, copies, joined, apart = self._placed(chunk)
             logits, said = np.empty(len(chunk)), np.zeros(len(chunk))
             logits[copies] = self._of_copies(nodes[copies, 0])[1]
             rows = self.forest.joining(nodes[joined])
-            logits[joined], said[joined] = merged[rows], merges.vouched[rows]
+            logits[joined], said[joined] = made[rows], merges.vouched[rows]
             logits[apart] = last.logits(clusters[apart])
             said[apart] = vouched(last.partition, clusters[apart], self._node_labels)
             return (logits + said * (self.labels.of(chunk) < 0)).round(5)
@@ -208,5 +208,10 @@ class Resolution:
         return np.argsort(np.lexsort((self.rank, alike[grader.nodes])))
 
 
+def merged(judge: Judge, labels: Labels, least: float = 0.0) -> Resolution:
+    return Resolution(merge(judge, least, judge.grader.of_nodes(labels)), least, labels)
+
+
 def _against_rivals(leads: NDArray) -> NDArray[np.float32]:
-    return standing(np.column_stack([leads, leads]), np.zeros((len(leads), 2), bool), np.zeros(3))
+    never = np.zeros((len(leads), 2), bool)
+    return standing(np.column_stack([leads, leads]), never, never[:, 0], np.zeros(3))

@@ -39,6 +39,7 @@ class Pool:
         agree: Sequence[int] = (),
         constants: Constants | None = None,
     ) -> None:
+        self._given = pairs is not None
         pairs = grader.candidates if pairs is None else pairs
         low, high = np.sort(grader.encoded.rank[pairs]).T
         self._pairs, self._constants = pairs[np.lexsort((high, low))], constants or shipped()
@@ -63,7 +64,8 @@ class Pool:
         if not len(rows):
             return None
         seen = self._found.inputs(labels.pairs)
-        weights = self._prior.moved_by(seen, labels.match)
+        kept = self._prior.believed(seen, labels.match)
+        weights = self._prior.moved_by(seen[kept], labels.match[kept])
         logits = self._inputs @ weights + self._said(labels)
         worth = expit(logits) * expit(-logits) * np.sqrt(self._joins)
         rows = rows[np.argsort(-worth[rows], kind="stable")[:CONSIDERED]]
@@ -75,7 +77,7 @@ class Pool:
     def _take(self, found: Resolution, known: int) -> None:
         logits = found.logits(self._pairs)
         rows = np.argsort(np.abs(logits), kind="stable")[:KEPT]
-        self._kept = self._pairs[rows[np.isfinite(logits[rows])]]
+        self._kept = self._pairs[rows[np.isfinite(logits[rows]) | self._given]]
         self._found, self._known, self._prior = found, known, prior_of(found, self._constants)
         self._inputs = found.inputs(self._kept)
         self._merges, sizes = found.deciding(self._kept)

@@ -13,12 +13,17 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from relprior.records.labels.contradictions import is_absurd
 from relprior.records.scoring.channels import DEFINING, DIGITS, Channel, playing
 from relprior.records.scoring.variation import Variation
 
-TERMS = ("agrees", "differs", "usually agrees", "usually differs", "is untypical", "level")
-"""The positive and negative parts of log m/r, and of its usual value; the negative part of the
-`TYPICAL` ratio; and the bare level, from −1 to 1, which only labels give a weight."""
+TERMS = (
+    *("agrees", "differs"),  # The positive and the negative part of log m/r,
+    *("usually agrees", "usually differs"),  # and of its usual value.
+    *("is untypical", "is unheard of"),  # The log of `TYPICAL`: below 0, and far below.
+    "is rare",  # log m/u, squashed together with that of the other channels.
+    "level",  # From −1 to 1. Only labels give it a weight.
+)
 OWN = (
     "similarity",
     "containment",
@@ -44,7 +49,11 @@ SIGNED = ("larger size", "smaller size", "repeat", "bias")
 """All other tied weights are at least 0."""
 
 SLIPS = 0.02
-"""The chance that a label is wrong, so that an absurd one cannot bend the weights."""
+"""The chance that a label is wrong."""
+FEW = 20
+"""With n labels the prior is 1 + (FEW / n)² times as precise, so that a few cannot upset it."""
+FOLDS = 5
+"""Suspect labels are left out in this many turns, so that many of them take no more fits."""
 SPREAD = {"tied": 0.4, "bias": 0.8, "level": 0.4, "term": 0.1, "least": 0.05}
 """Standard deviations: of a tied weight, as a share of it and at the least; of the bias;
 and of a channel's own weights."""
@@ -64,6 +73,8 @@ def tying(channels: Sequence[Channel], variation: Variation) -> dict[str, NDArra
         "digits differ": ("is untypical", digits / np.sqrt(max(digits.sum(), 1))),
         "defining fields agree": ("usually agrees", defining),
         "defining fields differ": ("usually differs", defining),
+        "defining fields never differ so": ("is unheard of", defining),
+        "beyond strangers": ("is rare", ~digits),
         "other fields differ": ("is untypical", ~defining * variation.independence),
     }
     names, count = (*OWN, *STANDING), len(channels)
@@ -86,18 +97,33 @@ class Prior:
         spreads = {n: SPREAD["tied"] * abs(tied[n]) + SPREAD["least"] for n in directions}
         spreads["bias"] = SPREAD["bias"]
         own = np.repeat([SPREAD.get(term, SPREAD["term"]) for term in TERMS], len(channels))
-        self.factors = np.column_stack(
+        self._factors = np.column_stack(
             [
                 *(spreads[n] * directions[n] for n in directions),
                 np.eye(len(self.mean), len(own)) * own,
             ]
         )
 
+    def believed(self, inputs: NDArray, match: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Mark the labels to learn from: not those that are absurd even after a fit to the others.
+
+        A few dozen labels must be able to overturn the prior, since on some tables it is wrong. One
+        must not, and the cheapest way to explain a yes for two strangers is that nothing counts.
+        """
+        suspects = np.flatnonzero(is_absurd(inputs @ self.mean, match))
+        believed = np.ones(len(match), bool)
+        for turn in range(min(FOLDS, len(suspects))):
+            held = suspects[turn::FOLDS]
+            others = self.moved_by(np.delete(inputs, held, 0), np.delete(match, held))
+            believed[held] = ~is_absurd(inputs[held] @ others, match[held])
+        return believed
+
     def moved_by(self, inputs: NDArray, match: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Return the likeliest weights, given some labelled inputs."""
         if not len(match):
             return self.mean
-        start, X, sign = inputs @ self.mean, inputs @ self.factors, 2.0 * match - 1
+        factors = self._factors / np.hypot(1, FEW / len(match))
+        start, X, sign = inputs @ self.mean, inputs @ factors, 2.0 * match - 1
 
         def loss(z: NDArray) -> tuple[float, NDArray]:
             right = expit(sign * (start + X @ z))
@@ -106,10 +132,10 @@ class Prior:
             return z @ z / 2 - np.log(likelihood).sum(), z - slope @ X
 
         best = minimize(loss, np.zeros(X.shape[1]), jac=True, method="L-BFGS-B").x
-        return self.mean + self.factors @ best
+        return self.mean + factors @ best
 
     def uncertainty(self, inputs: NDArray, labelled: NDArray, weights: NDArray) -> NDArray:
         """Return the standard deviation of each input's logit, under Laplace's approximation."""
-        X, seen, p = inputs @ self.factors, labelled @ self.factors, expit(labelled @ weights)
+        X, seen, p = inputs @ self._factors, labelled @ self._factors, expit(labelled @ weights)
         precision = np.eye(X.shape[1]) + (seen.T * p * (1 - p)) @ seen
         return np.sqrt(np.sum(X.T * np.linalg.solve(precision, X.T), axis=0))

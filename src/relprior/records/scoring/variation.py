@@ -25,7 +25,8 @@ BELIEF = 6.0
 """What is usual for a role counts as this many pairs, which even a small table can outweigh."""
 MOST_SLACK = 2.0
 """Without labels, a defining field differs within an entity at most this many times as often as is
-usual. Otherwise a few households taken for one person would teach that names do not matter."""
+usual, and less in clean tables. Otherwise a few households taken for one person would teach that
+names do not matter."""
 FEWEST = 0.01
 """Neither matches nor lookalikes are taken to be rarer than this share of the other."""
 
@@ -78,8 +79,11 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
     usual_m = np.array([constants.matches[role] for _, role in channels])
     usual_r = (u + np.array([constants.lookalikes[role] for _, role in channels])) / 2
     seen = counts.matches + BELIEF * usual_m
+    noise = _noise(_shares(seen), usual_m, ~playing(channels, DIGITS))
     differing = playing(channels, DEFINING)[:, None] & (np.arange(LEVELS) < HALF)
-    most = np.where(differing, MOST_SLACK * usual_m * seen.sum(axis=1, keepdims=True), np.inf)
+    most = np.where(
+        differing, MOST_SLACK * noise[:, None] * usual_m * seen.sum(axis=1, keepdims=True), np.inf
+    )
     m = _shares(np.minimum(seen, most) + counts.confirmed)
     r = _shares(counts.lookalikes + BELIEF * usual_r)
     pairs = (m, u), (m, r), (usual_m, usual_r), (m, (m + u) / 2)
@@ -100,7 +104,14 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
 
 def histogram(levels: NDArray[np.int8], weights: NDArray) -> NDArray[np.float64]:
     """Return the weight of each level in each channel. Blanks count for nothing."""
-    return np.array([np.bincount(each - BLANK, weights, LEVELS + 1)[1:] for each in levels.T])
+    counts = [np.bincount(each - BLANK, weights, LEVELS + 1)[1:] for each in levels.T]
+    return np.array(counts, np.float64)
+
+
+def _noise(seen: NDArray, usual: NDArray, values: NDArray[np.bool_]) -> NDArray:
+    """Return for each channel how often the other values differ, against the usual, up to 1."""
+    found, expected = ((1 - each[:, EQUAL]) * values for each in (seen, usual))
+    return np.minimum((found.sum() - found + 1e-3) / (expected.sum() - expected + 1e-3), 1)
 
 
 def _shares(counts: NDArray) -> NDArray:
