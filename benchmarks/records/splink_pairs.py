@@ -1,23 +1,35 @@
-"""Splink on a public set, with one configuration for each kind of field."""
+"""Test F1 of Splink on the sets of pairs, with one configuration for each kind of field.
 
+    python benchmarks/records/splink_pairs.py DATA
+
+It gets the values as we clean them, so that it does not lose by spelling, and the labels that
+accuracy.py draws. It needs splink and pyarrow.
+"""
+
+import argparse
 import logging
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import splink.comparison_level_library as levels
 import splink.comparison_library as comparisons
-from methods import Method, expected_best
+from collection import decision_scores, public
 from numpy.typing import NDArray
-from sets import Case
 from sklearn.metrics import precision_recall_curve
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
+from trials import answerable, first, grader_of
 
 from relprior.records.features.fields import Field
+from relprior.records.features.values import canonical
 from relprior.records.labels import Labels
-from relprior.records.tables import Pairs
+from relprior.records.tables import Pairs, Tables
 
+SETS = ("fodors-zagats", "beer", "dblp-acm", "amazon-google", "abt-buy")
+DRAWS = 3
 WORD_SHARES = (0.9, 0.7, 0.5, 0.3, 0.1)
 MATCHED_SHARE = 0.5
 """The share of the smaller table that is taken to have a match."""
@@ -25,14 +37,19 @@ MATCHED_SHARE = 0.5
 _CODE = re.compile(r"(?=.*\d)(?=.*[a-z]).{5,}")
 
 
-def splink(case: Case) -> Method:
-    """u from random pairs; m by EM, or from the labels; the best threshold on the labels."""
+def splink(
+    tables: Tables, fields: Sequence[Field], pairs: Pairs
+) -> Callable[[Labels], NDArray[np.bool_]]:
+    """Return a function from labels to a decision on each pair.
+
+    u comes from random pairs, and m from EM or the labels, which also choose the threshold.
+    """
     logging.getLogger("splink").setLevel(logging.ERROR)
-    records = _records(case)
-    sizes = [len(side.table) for side in case.tables.sides]
+    records = _records(tables, fields)
+    sizes = [len(side.table) for side in tables.sides]
     settings = SettingsCreator(
         "link_only",
-        comparisons=[*map(_comparison, case.fields), comparisons.ArrayIntersectAtSizes("codes", 1)],
+        comparisons=[*map(_comparison, fields), comparisons.ArrayIntersectAtSizes("codes", 1)],
         probability_two_random_records_match=MATCHED_SHARE / max(sizes),
     )
     linker, _ = _linker(records, settings)
@@ -42,10 +59,10 @@ def splink(case: Case) -> Method:
 
     def decided(labels: Labels) -> NDArray[np.bool_]:
         if not labels.match.any():
-            probability = 1 / (1 + 2 ** -_weights(records, unsupervised, case.pairs))
-            return probability >= expected_best(probability)
+            probability = 1 / (1 + 2 ** -_weights(records, unsupervised, pairs))
+            return probability >= _expected_best(probability)
         model = _taught(records, unsupervised, labels.pairs[labels.match])
-        weights = _weights(records, model, np.vstack([labels.pairs, case.pairs]))
+        weights = _weights(records, model, np.vstack([labels.pairs, pairs]))
         seen, wanted = np.split(weights, [len(labels.pairs)])
         return wanted >= _best_threshold(seen, labels.match)
 
@@ -56,7 +73,7 @@ def _comparison(field: Field) -> comparisons.CustomComparison:
     name = field.name
     if field.kind == "number":
         near = [levels.PercentageDifferenceLevel(name, share) for share in (0.05, 0.2, 0.5)]
-    elif field.kind == "text":
+    elif field.kind in ("text", "name"):
         a, b = f"{name}_words_l", f"{name}_words_r"
         shared = f"len(list_intersect({a}, {b})) / least(len({a}), len({b}))"
         near = [levels.CustomLevel(f"{shared} >= {share}") for share in WORD_SHARES]
@@ -69,21 +86,21 @@ def _comparison(field: Field) -> comparisons.CustomComparison:
     )
 
 
-def _records(case: Case) -> pl.DataFrame:
+def _records(tables: Tables, fields: Sequence[Field]) -> pl.DataFrame:
     """Both tables, with words, codes such as a model's number, and a rare word to block on."""
     columns = {}
-    for field in case.fields:
-        values = case.cleaned(field).replace("", None)
+    for field in fields:
+        values = canonical(field.kind, field.columns(tables)).replace("", None)
         columns[field.name] = values.cast(pl.Float64) if field.kind == "number" else values
-        if field.kind == "text":
+        if field.kind in ("text", "name"):
             words = values.str.replace_all("-", "").str.split(" ")
             columns[f"{field.name}_words"] = words.list.unique(maintain_order=True)
-    records, first = pl.DataFrame(columns), case.tables.right.first
+    records, split = pl.DataFrame(columns), tables.right.first
     bags = [
         {word for words in row for word in words or ()}
         for row in records.select("^.*_words$").iter_rows()
     ]
-    left, right = (Counter(w for bag in side for w in bag) for side in (bags[:first], bags[first:]))
+    left, right = (Counter(w for bag in side for w in bag) for side in (bags[:split], bags[split:]))
     pairs_with = {word: left[word] * right[word] for word in left & right}
     rarest = [
         min(sorted(bag & pairs_with.keys()), key=pairs_with.get, default=None) for bag in bags
@@ -92,7 +109,7 @@ def _records(case: Case) -> pl.DataFrame:
     return records.with_row_index("unique_id").with_columns(
         codes=pl.Series(codes, dtype=pl.List(pl.String)),
         rarest_word=pl.Series(rarest),
-        source_dataset=pl.Series(["a"] * first + ["b"] * (len(records) - first)),
+        source_dataset=pl.Series(["a"] * split + ["b"] * (len(records) - split)),
     )
 
 
@@ -132,3 +149,25 @@ def _best_threshold(weights: NDArray, match: NDArray[np.bool_]) -> float:
     precision, recall, cuts = precision_recall_curve(match, weights)
     best = np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])
     return (cuts[best] + cuts[max(best - 1, 0)]) / 2
+
+
+def _expected_best(probability: NDArray) -> float:
+    """Return the threshold with the highest expected F1: our own rule, without its floor."""
+    ordered = np.sort(probability)[::-1]
+    return ordered[np.argmax(ordered.cumsum() / (np.arange(len(ordered)) + 1 + ordered.sum()))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    print("| set | no labels | 200 random |\n|---|---|---|")
+    for case in (each for each in public(parser.parse_args().data) if each.name in SETS):
+        grader, (pairs, match) = grader_of(case), case.numbered(case.test)
+        decided = splink(grader.encoded.tables, grader.fields, pairs)
+        draws = [first(answerable(case, grader, seed), 200) for seed in range(DRAWS)]
+        none, *f1 = (decision_scores(decided(each), match).f1 for each in [Labels.none(), *draws])
+        print(f"| {case.name} | {none:.1f} | {np.mean(f1):.1f} ± {np.std(f1):.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

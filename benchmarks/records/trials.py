@@ -14,6 +14,7 @@ from collection import (
 from numpy.typing import NDArray
 
 from relprior.records.decisions import decide
+from relprior.records.entities.resolution import Resolution
 from relprior.records.features.fields import find_fields
 from relprior.records.labels import Labels
 from relprior.records.labels.asking import Pool
@@ -65,18 +66,26 @@ def chosen(grader: Grader, known: Labels, count: int, constants: Constants | Non
     return labels
 
 
+def asked(case: Case, split: str = "test") -> Pairs | None:
+    """Return the pairs to decide, or None for whole tables."""
+    return case.numbered(getattr(case, split))[0] if case.entities is None else None
+
+
 def outcome(
     case: Case, grader: Grader, labels: Labels, constants: Constants | None, split: str = "test"
 ) -> Outcome:
-    """Learn and decide as `relprior link` does. Labelled pairs are left out of the scores."""
-    pairs: Pairs | None = None
-    if case.entities is None:
-        pairs, match = case.numbered(getattr(case, split))
-    model = train(grader, labels, pairs, constants=constants)
-    scores = resolve(model, grader, labels)
-    found = decide(scores, model.threshold, labels, pairs, one_to_one=case.one_to_one)
+    """Learn and decide as `relprior link` does."""
+    model = train(grader, labels, asked(case, split), constants=constants)
+    return scored(case, resolve(model, grader, labels), model.threshold, split)
+
+
+def scored(case: Case, entities: Resolution, threshold: float, split: str = "test") -> Outcome:
+    """Decide, and score the decisions. Labelled pairs are left out."""
+    labels = entities.labels
+    found = decide(entities, threshold, labels, asked(case, split), one_to_one=case.one_to_one)
     free: NDArray[np.bool_] = ~found.labelled
     if case.entities is None:
+        match = case.numbered(getattr(case, split))[1]
         result = decision_scores(found.match[free], match[free])
     else:
         match = np.equal(*case.entities[found.pairs].T)
