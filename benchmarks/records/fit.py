@@ -47,6 +47,7 @@ TURNS = (4, 3, 2, 2)
 REAL = 3.0
 """A public set counts as this many generated ones."""
 START = {"similarity": 2.0, "bias": -2.0, "repeat": -1.0, "few lookalikes": 0.7}
+START["defining fields never differ so"] = 2.0  # Few cases are clean enough to move it.
 USUAL_WEIGHT, PULL = 0.5, 0.003
 """Weights start at START or at USUAL_WEIGHT, and are pulled there this slightly."""
 SMALL = (

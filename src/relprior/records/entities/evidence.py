@@ -94,7 +94,7 @@ class _Sums:
         blank = weight == 0
         sums[:_LEVEL] += blank
         sums /= weight + blank
-        stranger, lookalike, usual, typical = np.log(sums[:_LEVEL], out=sums[:_LEVEL])
+        stranger, lookalike, usual, typical, clean = np.log(sums[:_LEVEL], out=sums[:_LEVEL])
         similarity, containment, siblings, rare = self._whole[:-1] / (self._whole[-1] + 1e-9)
 
         variation, nodes = self._variation, np.log(len(self._grader))
@@ -117,7 +117,7 @@ class _Sums:
             smaller,
         )
         signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]
-        untypical = np.minimum(typical, 0), np.minimum(typical + CLEAR, 0)
+        untypical = np.minimum(typical, 0), clean
         terms = *signed, *untypical, stranger * slope.astype(np.float32), sums[_LEVEL]
         inputs = np.concatenate([*terms, own], dtype=np.float32)
         return Evidence(inputs.T, np.where(similarity > 0, odds + larger, -np.inf))

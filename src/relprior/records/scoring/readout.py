@@ -20,7 +20,8 @@ from relprior.records.scoring.variation import Variation
 TERMS = (
     *("agrees", "differs"),  # The positive and the negative part of log m/r,
     *("usually agrees", "usually differs"),  # and of its usual value.
-    *("is untypical", "is unheard of"),  # The log of `TYPICAL`: below 0, and far below.
+    "is untypical",  # The negative part of the log of `TYPICAL`.
+    "is unheard of",  # The log of `CLEAN`.
     "is rare",  # log m/u, squashed together with that of the other channels.
     "level",  # From −1 to 1. Only labels give it a weight.
 )

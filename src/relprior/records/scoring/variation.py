@@ -17,9 +17,10 @@ from relprior.records.scoring.channels import DEFINING, DIGITS, Channel, playing
 from relprior.records.scoring.constants import Constants
 from relprior.records.scoring.levels import BLANK, EQUAL, HALF, LEVELS
 
-RATIOS = STRANGER, LOOKALIKE, USUAL, TYPICAL = range(4)
-"""m/u; m/r; the usual m/r of the channel's role; and m against a pair that is as likely to be a
-stranger as a match in this channel, which shows what a difference means whatever r was counted."""
+RATIOS = STRANGER, LOOKALIKE, USUAL, TYPICAL, CLEAN = range(5)
+"""m/u; m/r; the usual m/r of the channel's role; m against the mean of m and u, which shows what a
+difference means whatever r was counted; and, where a defining field differs, how noisy the others
+are. Among duplicates that are otherwise exact, another given name is a twin and not a slip."""
 
 BELIEF = 6.0
 """What is usual for a role counts as this many pairs, which even a small table can outweigh."""
@@ -87,7 +88,8 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
     m = _shares(np.minimum(seen, most) + counts.confirmed)
     r = _shares(counts.lookalikes + BELIEF * usual_r)
     pairs = (m, u), (m, r), (usual_m, usual_r), (m, (m + u) / 2)
-    ratios = np.array([list(map(_rising, *pair)) for pair in pairs])
+    clean = np.where(differing, noise[:, None], 1)
+    ratios = np.array([*(list(map(_rising, *pair)) for pair in pairs), clean])
 
     telling = ratios[STRANGER, :, EQUAL]
     equal = np.where(telling > 1.5, np.minimum(telling * u[:, EQUAL], 1), 0)
