@@ -84,6 +84,12 @@ def train(
     found = untaught(grader, agree, constants, part_of(advance, 0, 1 + bool(len(labels.match))))
     if len(labels.match):
         found = taught(found, labels, constants)
+    return model_of(found, labels, pairs)
+
+
+def model_of(found: Resolution, labels: Labels, pairs: Pairs | None = None) -> Model:
+    """Return the model of some entities, which were `taught` these labels if there are any."""
+    grader, agree = found.judge.grader, found.judge.agree
     if pairs is None and grader.single:
         threshold = 0.5
     else:

@@ -61,7 +61,7 @@ class Contest:
         """Each edge's own part of its logit, or −∞ if it may not merge."""
         self.strangers: NDArray[np.float32] = odds[:, 1].astype(np.float32)
         self._top_two = np.full((len(partition.cluster), 2), NO_RIVAL)
-        self._best = np.full(len(partition.cluster), -1)
+        self._best = np.full((len(partition.cluster), 2), -1)
         _rank_rivals(self.edges, self.scores, self._top_two, self._best)
 
     def logits(self, edges: Pairs | None = None) -> NDArray[np.float64]:
@@ -95,6 +95,13 @@ class Contest:
         both = (counts[edges[:, 0]] > 0) & (counts[edges[:, 1]] > 0) & (not grader.single)
         return both[:, ::-1] if grader.flipped else both
 
+    def rivals(self, edges: Pairs) -> Pairs:
+        """Return the best other partner of each cluster of some edges, or −1."""
+        return self._best[edges, self._is_best(edges)]
+
+    def _is_best(self, edges: Pairs) -> NDArray[np.intp]:
+        return (self._best[edges, 0] == edges[:, ::-1]).astype(np.intp)
+
     def _odds(self, edges: Pairs) -> NDArray[np.float64]:
         return in_chunks(lambda chunk: self._weighed(chunk)[1], edges, AT_ONCE // 2)
 
@@ -106,7 +113,7 @@ class Contest:
         return inputs, np.column_stack([scores, strangers])
 
     def _standing(self, edges: Pairs, scores: NDArray) -> NDArray[np.float32]:
-        rivals = self._top_two[edges, (self._best[edges] == edges[:, ::-1]).astype(np.intp)]
+        rivals = self._top_two[edges, self._is_best(edges)]
         leads = scores[:, None] - rivals
         repeated = self.repeated(edges)
         lone = (np.minimum(*self.partition.sizes[edges.T]) == 1) & ~np.logical_or(*repeated.T)
@@ -122,6 +129,7 @@ class Merges(NamedTuple):
     repeated: NDArray[np.bool_]
     vouched: NDArray[np.float64]
     """What labels added to the log-odds."""
+    rivals: Pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +151,16 @@ class Forest:
             rows = rows[a[rows] != b[rows]]
         return joined
 
+    def rivals(self, one: int, other: int) -> NDArray[np.intp]:
+        """Return the rival of each of two nodes at the merge that decides them, or −1."""
+        pair = np.array([[one, other]])
+        if np.not_equal(*(clusters := self.last.partition.cluster[pair])[0]):
+            return self.last.rivals(clusters)[0]
+        row = self.joining(pair)[0]
+        while self._steps[one] < row:
+            one = self.merges.pairs[self._steps[one], 1]
+        return self.merges.rivals[row, :: 1 if self._steps[one] == row else -1]
+
     @cached_property
     def _steps(self) -> NDArray[np.intp]:
         steps = np.full(len(self.last.partition.cluster), len(self.merges.pairs))
@@ -163,7 +181,7 @@ def merge(judge: Judge, least: float, labels: Labels) -> Forest:
         chosen = _partners(edges[rows], partition.sizes)
         sizes, inputs = partition.sizes[chosen], contest.inputs(np.sort(chosen, axis=1))
         said = contest.repeated(chosen), vouched(partition, chosen, labels)
-        made.append(Merges(chosen, sizes, inputs, *said))
+        made.append(Merges(chosen, sizes, inputs, *said, contest.rivals(chosen)))
         if not len(chosen):
             break
         into = np.arange(len(grader))
@@ -216,6 +234,8 @@ def _rank_rivals(edges: NDArray, scores: NDArray, top_two: NDArray, best: NDArra
     for row in range(len(edges)):
         for turn in range(2):
             cluster, score = edges[row, turn], scores[row]
-            top_two[cluster, 1] = max(top_two[cluster, 1], min(score, top_two[cluster, 0]))
             if score > top_two[cluster, 0]:
-                top_two[cluster, 0], best[cluster] = score, edges[row, 1 - turn]
+                top_two[cluster, 1], best[cluster, 1] = top_two[cluster, 0], best[cluster, 0]
+                top_two[cluster, 0], best[cluster, 0] = score, edges[row, 1 - turn]
+            elif score > top_two[cluster, 1]:
+                top_two[cluster, 1], best[cluster, 1] = score, edges[row, 1 - turn]
