@@ -56,18 +56,27 @@ def prepare(
     fields: Sequence[Field],
     model: Model | None = None,
     advance: Advance = unwatched,
+    queries: NDArray[np.intp] | None = None,
 ) -> Grader:
-    """Encode the records, as a model did its own if one is given, and find the candidates."""
+    """Encode the records, as a model did its own if one is given, and find the candidates.
+
+    With `queries`, only those records look for any.
+    """
     values = read_values(tables, fields)
     encoded = encode(tables, fields, values, model.rarities if model else None)
-    candidates = search(encoded, advance).pairs
+    candidates = search(encoded, advance, queries=queries).pairs
     return Grader(fields, values, encoded, candidates, model.scale if model else None)
 
 
-def resolve(model: Model, grader: Grader, labels: Labels) -> Resolution:
-    """Return the entities. In one table they merge down to the threshold, in two to a half."""
+def resolve(
+    model: Model, grader: Grader, labels: Labels, start: NDArray | None = None
+) -> Resolution:
+    """Return the entities. In one table they merge down to the threshold, in two to a half.
+
+    `start` has the clusters of nodes to begin with, as `merge` takes them.
+    """
     least = float(logit(model.threshold)) if grader.single else 0.0
-    return merged(Judge(grader, model.variation, model.weights, model.agree), labels, least)
+    return merged(Judge(grader, model.variation, model.weights, model.agree), labels, least, start)
 
 
 def train(

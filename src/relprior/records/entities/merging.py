@@ -168,11 +168,15 @@ class Forest:
         return steps
 
 
-def merge(judge: Judge, least: float, labels: Labels) -> Forest:
-    """Merge while the log-odds are at least `least`. `labels` are of nodes."""
+def merge(judge: Judge, least: float, labels: Labels, start: NDArray | None = None) -> Forest:
+    """Merge while the log-odds are at least `least`. `labels` are of nodes.
+
+    The nodes start alone, or in the clusters that `start` names by one of their nodes.
+    """
     grader = judge.grader
-    partition = Partition(grader, np.arange(len(grader)), np.arange(len(grader.links)))
-    contest, made = Contest(judge, partition), []
+    start = np.arange(len(grader)) if start is None else start
+    partition = Partition(grader, start, np.arange(len(grader.links)))
+    contest, made = Contest(judge, partition), [_given(judge, start)]
     for turn in range(MOST_ROUNDS + 1):
         partition, edges = contest.partition, contest.edges
         logits = contest.logits() + vouched(partition, edges, labels)
@@ -201,6 +205,15 @@ def vouched(partition: Partition, edges: Pairs, labels: Labels) -> NDArray[np.fl
     keys, group = np.unique(pair_keys(labelled), return_inverse=True)
     place = np.minimum(np.searchsorted(keys, pair_keys(edges)), len(keys) - 1)
     return np.bincount(group, worth)[place] * (keys[place] == pair_keys(edges))
+
+
+def _given(judge: Judge, start: NDArray[np.intp]) -> Merges:
+    """Return the merges that make the first clusters. They have no evidence, but a label's word."""
+    nodes = np.flatnonzero(start != np.arange(len(start)))
+    pairs = np.column_stack([nodes, start[nodes]])
+    inputs = np.zeros((len(nodes), len(judge.weights)), np.float32)
+    said = np.zeros(pairs.shape, bool), np.full(len(nodes), LABEL)
+    return Merges(pairs, np.ones_like(pairs), inputs, *said, np.full_like(pairs, -1))
 
 
 def _agreed(judge: Judge, cluster: NDArray[np.intp]) -> NDArray[np.int32]:

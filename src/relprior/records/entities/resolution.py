@@ -208,8 +208,10 @@ class Resolution:
         return np.argsort(np.lexsort((self.rank, alike[grader.nodes])))
 
 
-def merged(judge: Judge, labels: Labels, least: float = 0.0) -> Resolution:
-    return Resolution(merge(judge, least, judge.grader.of_nodes(labels)), least, labels)
+def merged(
+    judge: Judge, labels: Labels, least: float = 0.0, start: NDArray | None = None
+) -> Resolution:
+    return Resolution(merge(judge, least, judge.grader.of_nodes(labels), start), least, labels)
 
 
 def _against_rivals(leads: NDArray) -> NDArray[np.float32]:
