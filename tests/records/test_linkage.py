@@ -21,7 +21,7 @@ LEFT, RIGHT, LABELS, MEMBERS = (
 def test_match_gives_what_fit_and_link_give_with_one_search(monkeypatch):
     expected = rp.RecordMatcher().fit(LEFT, RIGHT, LABELS).link(LEFT, RIGHT, labels=LABELS)
     searches, search = [], model.search
-    monkeypatch.setattr(model, "search", lambda *args: searches.append(1) or search(*args))
+    monkeypatch.setattr(model, "search", lambda *a, **k: searches.append(1) or search(*a, **k))
     linkage = rp.RecordMatcher().match(LEFT, RIGHT, labels=LABELS)
     assert len(searches) == 1
     assert 0 < expected.match.sum() < len(expected)
