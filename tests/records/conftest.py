@@ -1,10 +1,14 @@
 import runpy
 from pathlib import Path
+from random import Random
 
 import polars as pl
 import pytest
 
 import relprior as rp
+from relprior.records.features.fields import find_fields
+from relprior.records.model import prepare
+from relprior.records.tables import tables_of
 
 PEOPLE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/records/people.py"))
 
@@ -16,8 +20,25 @@ def two_tables():
 
 
 @pytest.fixture(scope="session")
+def one_table():
+    """Generate 1 to 7 records for each of so many people. Return them and each one's person."""
+    return lambda count: PEOPLE["one_table"](count, Random(0))
+
+
+@pytest.fixture(scope="session")
 def people(two_tables):
     return two_tables(120)
+
+
+@pytest.fixture(scope="session")
+def grader_of():
+    """Prepare one or two tables, given as frames or as columns by name."""
+
+    def prepared(left, right=None, *, kinds=None):
+        tables = tables_of(pl.DataFrame(left), None if right is None else pl.DataFrame(right), "id")
+        return prepare(tables, find_fields(tables, {}, [], kinds))
+
+    return prepared
 
 
 @pytest.fixture
