@@ -13,6 +13,7 @@ import relprior as rp
 from relprior.cli.application import app
 from relprior.models.words.classifier import WordClassifier
 from relprior.records.linkage import Linkage
+from relprior.records.pool import Entities
 
 
 def signature(name, function):
@@ -55,6 +56,7 @@ def surface():
     yield from (f"relprior.RelationalClassifier.{name}" for name in learned)
     yield from members("relprior.load(words)", WordClassifier)
     yield from members("relprior.RecordMatcher.match(...)", Linkage)
+    yield from members("relprior.RecordMatcher.resolve(...)", Entities)
     for name, command in typer.main.get_command(app).commands.items():
         for parameter in command.params:
             yield " ".join(["relprior", name, *parameter.opts])

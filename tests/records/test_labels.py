@@ -39,5 +39,5 @@ def test_an_unknown_answer_is_refused():
 
 
 def test_a_later_format_is_refused():
-    with pytest.raises(rp.InputError, match="label format '2'"):
-        read(("8", "a", 1, 2), names=("left_id", "right_id", "match", "format_version"))
+    with pytest.raises(rp.InputError, match="label format '3'"):
+        read(("8", "a", 1, 3), names=("left_id", "right_id", "match", "format_version"))

@@ -29,6 +29,7 @@ def label(
         Path, typer.Option(metavar="FILE", help="The CSV file of answers, to start or carry on.")
     ],
     right: record_options.Right = None,
+    more: record_options.More = None,
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ask only about these pairs.")
     ] = None,
@@ -37,23 +38,32 @@ def label(
     ignore: record_options.Ignore = None,
     kind: record_options.Kinds = None,
     must_agree: record_options.MustAgree = None,
+    distinct: record_options.Distinct = None,
     sheet: record_options.Sheets = None,
     encoding: record_options.Encodings = None,
 ) -> None:
     """Answer yes or no on the pairs of records that teach `link` the most."""
     from relprior.cli.pair_view import PairView
-    from relprior.records.features.fields import agreeing_fields, find_fields
     from relprior.records.labels.asking import Pool
     from relprior.records.labels.file import LabelFile
     from relprior.records.model import prepare
     from relprior.records.summary import describe_fields
     from relprior.tables.writing import check_destination
 
-    columns, kinds = record_options.renamings(column, right), record_options.kinds(kind)
-    check_destination(labels, [path for path in (left, right, pairs) if path])
-    tables = record_options.read_tables(left, right, record_options.id_names(id), sheet, encoding)
-    fields = find_fields(tables, columns, ignore or [], kinds, must_agree or [])
-    agree = agreeing_fields(tables, fields, must_agree or [])
+    paths = [path for path in (left, right, *(more or ())) if path]
+    check_destination(labels, [path for path in (*paths, pairs) if path])
+    inputs = record_options.read_inputs(
+        paths,
+        id=id,
+        column=column,
+        ignore=ignore,
+        kind=kind,
+        must_agree=must_agree,
+        distinct=distinct,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    tables, fields, agree = inputs.tables, inputs.fields, inputs.agree
     wanted = record_options.read_wanted(pairs, tables)
     file = LabelFile(labels, tables)
     file.start()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def link(
     left: record_options.Left,
     right: record_options.Right = None,
+    more: record_options.More = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -44,6 +45,7 @@ def link(
     ignore: record_options.Ignore = None,
     kind: record_options.Kinds = None,
     must_agree: record_options.MustAgree = None,
+    distinct: record_options.Distinct = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
@@ -56,7 +58,7 @@ def link(
     ] = False,
     clusters: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For one table: write each record with its cluster."),
+        typer.Option(metavar="FILE", help="Write each record with its cluster."),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Write an HTML page for review.")
@@ -71,55 +73,52 @@ def link(
     sheet: record_options.Sheets = None,
     encoding: record_options.Encodings = None,
 ) -> None:
-    """Find the records that are the same, in two tables or within one."""
+    """Find the records that are the same, within one table or across several."""
     if threshold is not None:
         real_number("--threshold", threshold, positive=True, most=1)
-    if one_to_one and right is None:
+    paths = [path for path in (left, right, *(more or ())) if path]
+    pooled = len(paths) > 2 or bool(clusters or distinct)
+    if one_to_one and len(paths) == 1:
         raise InputError("--one-to-one needs two tables. To group duplicates, use --clusters.")
-    if clusters and (right or pairs):
+    if one_to_one and pooled:
         raise InputError(
-            "--clusters groups all the records of one table. "
-            f"Leave it out, or leave out {right or '--pairs'}."
+            "--one-to-one links two tables, without clusters. To give no entity two records of "
+            "one table, name that table with --distinct."
         )
-    if saved and (column or ignore):
-        raise InputError(
-            f"{saved} says which columns are compared. Leave out --column and --ignore, "
-            "or leave out --model to learn afresh."
-        )
-    if saved and (kind or must_agree):
-        raise InputError(
-            f"{saved} says how each column is compared. Leave out --kind and --must-agree, "
-            "or leave out --model to learn afresh."
-        )
-    columns, kinds = record_options.renamings(column, right), record_options.kinds(kind)
+    if clusters and pairs:
+        raise InputError("--clusters groups all the records. Leave it out, or leave out --pairs.")
     output = None if output == Path("-") else output
     _check_destinations(
         tables={"-o": output, "--clusters": clusters},
         others={"--report": report, "--save": save},
-        inputs=[path for path in (left, right, labels, pairs, saved) if path],
+        inputs=[path for path in (*paths, labels, pairs, saved) if path],
     )
 
-    from relprior.loading import load_matcher
     from relprior.records.labels import LABEL_COLUMNS, PAIR_COLUMNS
-    from relprior.records.matcher import RecordMatcher
     from relprior.tables.reading import read_table
 
-    if saved:
-        matcher = load_matcher(saved)
-    else:
-        matcher = RecordMatcher(
-            columns=columns, ignore=ignore or [], kinds=kinds, must_agree=must_agree or []
-        )
-    matcher.id = record_options.id_names(id) if id else matcher.id
+    inputs = record_options.read_inputs(
+        paths,
+        id=id,
+        column=column,
+        ignore=ignore,
+        kind=kind,
+        must_agree=must_agree,
+        distinct=distinct,
+        sheet=sheet,
+        encoding=encoding,
+        pooled=pooled,
+        saved=saved,
+    )
+    matcher, tables = inputs.matcher, inputs.tables
     matcher.threshold = threshold or matcher.threshold
-    tables = record_options.read_tables(left, right, matcher.id, sheet, encoding)
     answers = read_table(labels, expected=LABEL_COLUMNS, allow_empty=True) if labels else None
     wanted = read_table(pairs, expected=PAIR_COLUMNS, allow_empty=True) if pairs else None
     if saved:
         note(f"The matcher is from {saved}.")
     with progress_in_stages() as progress:
         linkage = matcher.match(
-            *(side.table for side in tables.sides),
+            tables,
             labels=answers,
             pairs=wanted,
             one_to_one=one_to_one,
@@ -134,7 +133,7 @@ def link(
         linkage.save_report(report)
         note(f"Wrote the review page {report}")
     if clusters:
-        _write_clusters(clusters, linkage.clusters)
+        _write_clusters(clusters, linkage.clusters, tables.pooled)
     shown = linkage.pairs if everything or pairs else linkage.matches
     _write_pairs(output, shown(details=True))
     note(linkage.summary())
@@ -144,13 +143,15 @@ def link(
 def _list_contradictions(labels: pl.DataFrame) -> None:
     from relprior.tables.table import quoted
 
-    for left, right, probability, match, against in labels.iter_rows():
+    for *records, probability, match, against in labels.iter_rows():
+        half = len(records) // 2
+        left, right = (": ".join(map(str, each)) for each in (records[:half], records[half:]))
         objection = (
             f"the tables give a match the probability {probability:.3f}"
             if against == "tables"
             else "a chain of yes joins two records that are labelled no"
         )
-        pair = f"{quoted(str(left))} with {quoted(str(right))}"
+        pair = f"{quoted(left)} with {quoted(right)}"
         note(f"  {pair} is labelled {'yes' if match else 'no'}, but {objection}.")
 
 
@@ -187,10 +188,10 @@ def _write_pairs(path: Path | None, pairs: pl.DataFrame) -> None:
     _write(path, columns, ids=PAIR_COLUMNS)
 
 
-def _write_clusters(path: Path, clusters: pl.DataFrame) -> None:
-    columns, id_name = clusters.to_dict(), clusters.columns[0]
-    columns[id_name] = columns[id_name].cast(str)
-    _write(path, columns, ids=(id_name,))
+def _write_clusters(path: Path, clusters: pl.DataFrame, pooled: bool) -> None:
+    columns, ids = clusters.to_dict(), tuple(clusters.columns[: 1 + pooled])
+    columns[ids[-1]] = columns[ids[-1]].cast(str)
+    _write(path, columns, ids=ids)
 
 
 def _write(path: Path | None, columns: dict[str, pl.Series], ids: tuple[str, ...]) -> None:

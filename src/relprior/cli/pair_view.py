@@ -18,7 +18,7 @@ from relprior.records.features.fields import Field, in_order, unused_columns
 from relprior.records.features.values import canonical
 from relprior.records.review.differences import marked
 from relprior.records.summary import title
-from relprior.records.tables import Tables
+from relprior.records.tables import Side, Tables
 
 _LONGEST = 400
 _WORD = re.compile(r"(?:[^\W_]|\\|[^\x00-\x7f\s])+")
@@ -33,7 +33,7 @@ class PairView:
 
     def of(self, left: int, right: int) -> Table:
         """Return a row for each field, then one for each column that is not compared."""
-        sides = self.tables.left, self.tables.right
+        sides = self.tables.side_of(left), self.tables.side_of(right)
         rows = left - sides[0].first, right - sides[1].first
         view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         view.add_column(overflow="fold", max_width=24)
@@ -51,8 +51,8 @@ class PairView:
             else:
                 view.add_row(_text(name), "!=", highlighted(a, b), highlighted(b, a))
         for name, columns in self._others.items():
-            pairs = zip(columns, rows, strict=True)
-            shown = (_text("" if column is None else column[row]) for column, row in pairs)
+            pairs = zip(sides, rows, strict=True)
+            shown = (_text(columns[side][row] if side in columns else "") for side, row in pairs)
             view.add_row(_text(name), "", *shown, style="dim")
         return view
 
@@ -66,12 +66,11 @@ class PairView:
         return found
 
     @cached_property
-    def _others(self) -> dict[str, list[pl.Series | None]]:
-        others: dict[str, list[pl.Series | None]] = {}
-        for turn, side in enumerate((self.tables.left, self.tables.right)):
+    def _others(self) -> dict[str, dict[Side, pl.Series]]:
+        others: dict[str, dict[Side, pl.Series]] = {}
+        for side in self.tables.sides:
             for name in unused_columns(side, self.fields):
-                cells = side.table.columns[side.table.names.index(name)]
-                others.setdefault(name, [None, None])[turn] = cells
+                others.setdefault(name, {})[side] = side.table.columns[side.table.names.index(name)]
         return others
 
 

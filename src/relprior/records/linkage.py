@@ -11,13 +11,11 @@ from relprior.plurals import counted
 from relprior.records.decisions import Decisions
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import in_conflict, is_absurd
-from relprior.records.results import decision_columns, detailed_columns
+from relprior.records.results import cluster_columns, decision_columns, detailed_columns
 from relprior.records.scores import Learned, Scores
 from relprior.records.summary import tally
 from relprior.records.tables import Tables
-from relprior.tables.frames import Frame, as_frame, gathered
-from relprior.tables.table import data_columns
-from relprior.tables.writing import unused_name
+from relprior.tables.frames import Frame, as_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,27 +37,18 @@ class Linkage:
 
     @property
     def clusters(self) -> Frame:
-        """Each record of one table, in order: its id, `cluster`, `cluster_size` and its cells."""
+        """Each record, in order: its id, `cluster`, `cluster_size` and its cells.
+
+        Of named tables, `source_table` comes first.
+        """
         numbers = self._decisions.clusters
         if numbers is None:
             raise _NoClustersError(
                 "Clusters group all the records of one table, but match was given "
-                f"{'pairs' if self._tables.single else 'two tables'}. Give it one table alone."
+                f"{'pairs' if self._tables.single else 'two tables'}. Give it one table alone, "
+                "or call resolve."
             )
-        side, rows = self._tables.left, np.arange(len(numbers))
-        names = side.table.names
-        if side.id_column is None:
-            columns = {"id": rows + 1}
-        else:
-            columns = {names[side.id_column]: gathered(side.frame, side.id_column, rows)}
-        others = [i for i in data_columns(side.table) if i != side.id_column]
-        for name, cells in (
-            ("cluster", numbers),
-            ("cluster_size", np.bincount(numbers)[numbers]),
-            *((names[i], gathered(side.frame, i, rows)) for i in others),
-        ):
-            columns[unused_name(name, columns)] = cells
-        return as_frame(columns, like=side.frame)
+        return as_frame(cluster_columns(numbers, self._tables), like=self._tables.left.frame)
 
     def contradictions(self) -> Frame:
         """Return the labels to check: `left_id`, `right_id`, `probability`, `match` and `against`.
@@ -91,7 +80,7 @@ class Linkage:
         write_review(path, self._model, self._scores, self._decisions)
 
     def __repr__(self) -> str:
-        return f"<Linkage: {self.summary()}>"
+        return f"<{type(self).__name__}: {self.summary()}>"
 
     @property
     def _tables(self) -> Tables:

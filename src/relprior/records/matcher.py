@@ -10,14 +10,16 @@ from relprior.errors import InputError
 from relprior.plurals import counted
 from relprior.records import storage
 from relprior.records.chunks import Advance
-from relprior.records.decisions import decide
-from relprior.records.features.fields import agreeing_fields, find_fields
+from relprior.records.decisions import Decisions, decide
+from relprior.records.features.fields import agreeing_fields, find_fields, require_shared
 from relprior.records.features.kinds import checked_kinds
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.linkage import Linkage
 from relprior.records.model import Model, prepare, resolve, train
+from relprior.records.pool import Entities
 from relprior.records.scores import Scores
 from relprior.records.scoring.grader import Grader
+from relprior.records.sources import pool_of
 from relprior.records.summary import basis, describe, describe_fields
 from relprior.records.tables import Pairs, Tables, tables_of
 from relprior.records.version1 import model as version1
@@ -28,7 +30,7 @@ Progress = Callable[[str, float | None], object]
 
 
 class RecordMatcher:
-    """Finds the records that stand for the same thing, in two tables or within one.
+    """Finds the records that stand for the same thing, within one table or across several.
 
     Tables, pairs and labels are pandas or Polars frames, and results are of the left table's kind.
     Pairs have the columns `left_id` and `right_id`, and labels `match` too. For the duplicates
@@ -99,7 +101,8 @@ class RecordMatcher:
         progress: Progress | None = None,
     ) -> Self:
         """Learn from the tables and any labels. Give `pairs` to suit the threshold to them."""
-        self._fit(left, right, labels, pairs, _checked(progress))
+        self._learned = None  # If this fit fails, an earlier one must not answer.
+        self._fit(tables_of(left, right, self.id), labels, pairs, _checked(progress))
         return self
 
     def predict(
@@ -165,21 +168,32 @@ class RecordMatcher:
         The result has the pairs, the matches, the clusters and the review page of `relprior link`.
         With `fit=False`, the matcher is applied as it is.
         """
-        progress = _checked(progress)
-        if fit:
-            model, grader, known, wanted = self._fit(left, right, labels, pairs, progress)
-            scores = _resolved(model, grader, known, progress)
+        tables = tables_of(left, right, self.id)
+        return Linkage(*self._decide(tables, labels, pairs, one_to_one, fit, _checked(progress)))
+
+    def resolve(
+        self,
+        tables: Mapping[str, Frame] | Frame,
+        labels: Frame | None = None,
+        *,
+        ids: Mapping[str, str] | None = None,
+        names: Mapping[str, Mapping[str, str]] | None = None,
+        distinct: Sequence[str] = (),
+        fit: bool = True,
+        progress: Progress | None = None,
+    ) -> Entities:
+        """Link and de-duplicate named tables together, and return an entity for every record.
+
+        By table, `ids` names the column of ids, and `names` gives columns the names that the other
+        tables use; columns that get one name are joined. No entity has two records of a table in
+        `distinct`. Labels name their tables in `left_table` and `right_table`. With `fit=False`,
+        the matcher is applied as it is.
+        """
+        if isinstance(tables, Mapping) or ids or names or distinct:
+            read = pool_of(tables, self.id, self.columns, ids=ids, names=names, distinct=distinct)
         else:
-            scores, known, wanted = self._apply(left, right, labels, pairs, progress)
-
-        def begin(count: int) -> Advance:
-            progress(f"{counted(count, 'pair')} to score.", None)
-            return _begin("Scoring", progress)
-
-        decisions = decide(
-            scores, self.threshold_, known, wanted, one_to_one=one_to_one, begin=begin
-        )
-        return Linkage(self._model, scores, decisions, known)
+            read = tables_of(tables, None, self.id)
+        return Entities(*self._decide(read, labels, None, False, fit, _checked(progress)))
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -230,17 +244,36 @@ class RecordMatcher:
         names = "id", "columns", "ignore", "threshold", "kinds", "must_agree"
         return {name: getattr(self, name) for name in names}
 
-    def _fit(
+    def _decide(
         self,
-        left: Frame,
-        right: Frame | None,
+        tables: Tables,
         labels: Frame | None,
         pairs: Frame | None,
+        one_to_one: bool,
+        fit: bool,
         progress: Progress,
+    ) -> tuple[Model | version1.Model, Scores, Decisions, Labels]:
+        """Fit or apply the matcher, and return the parts of a result."""
+        if fit:
+            model, grader, known, wanted = self._fit(tables, labels, pairs, progress)
+            scores = _resolved(model, grader, known, progress)
+        else:
+            scores, known, wanted = self._apply(tables, labels, pairs, progress)
+
+        def begin(count: int) -> Advance:
+            progress(f"{counted(count, 'pair')} to score.", None)
+            return _begin("Scoring", progress)
+
+        decisions = decide(
+            scores, self.threshold_, known, wanted, one_to_one=one_to_one, begin=begin
+        )
+        return self._model, scores, decisions, known
+
+    def _fit(
+        self, tables: Tables, labels: Frame | None, pairs: Frame | None, progress: Progress
     ) -> tuple[Model, Grader, Labels, Pairs | None]:
-        """Read the frames, find the candidates and learn from them."""
+        """Find the candidates and learn from them."""
         self._learned = None  # If this fit fails, an earlier one must not answer.
-        tables = tables_of(left, right, self.id)
         fields = find_fields(tables, self.columns, self.ignore, self.kinds, self.must_agree)
         agree = agreeing_fields(tables, fields, self.must_agree)
         known, wanted = _labels_and_pairs(labels, pairs, tables)
@@ -253,15 +286,16 @@ class RecordMatcher:
         return replace(model, threshold=self.threshold_), grader, known, wanted
 
     def _apply(
-        self,
-        left: Frame,
-        right: Frame | None,
-        labels: Frame | None,
-        pairs: Frame | None,
-        progress: Progress,
+        self, tables: Tables, labels: Frame | None, pairs: Frame | None, progress: Progress
     ) -> tuple[Scores, Labels, Pairs | None]:
-        """Read the frames, and score them with what was learned before."""
-        model, tables = self._model, tables_of(left, right, self.id)
+        """Score the tables with what was learned before."""
+        model = self._model
+        if tables.pooled and isinstance(model, version1.Model):
+            raise InputError(
+                "This matcher is in format 1, which links one or two tables and cannot pool them. "
+                "Fit a new one to these tables."
+            )
+        require_shared(tables, model.fields)
         known, wanted = _labels_and_pairs(labels, pairs, tables)
         progress(describe_fields(tables, model.fields, model.agree, self.ignore), None)
         progress(basis(model), None)

@@ -1,5 +1,6 @@
-"""The one or two tables that are linked, with their records numbered in one series."""
+"""The tables that are linked, with their records numbered in one series."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,10 @@ class Side:
     id_column: int | None
     first: int
     """The number of its first record."""
+    name: str
+    """What files of clusters, pairs and labels call it."""
+    distinct: bool = False
+    """Whether it is free of duplicates, so that no entity has two of its records."""
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -37,9 +42,13 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Two sides, or one whose duplicates are sought. The right records follow the left ones."""
+    """Two sides, one whose duplicates are sought, or a pool. Records are numbered through all.
+
+    The sides of a pool, any number, are linked and de-duplicated together.
+    """
 
     sides: tuple[Side, ...]
+    pooled: bool = False
 
     def __len__(self) -> int:
         return sum(len(side.table) for side in self.sides)
@@ -54,7 +63,37 @@ class Tables:
 
     @property
     def single(self) -> bool:
-        return len(self.sides) == 1
+        """Whether any two records may match, as within one table."""
+        return self.pooled or len(self.sides) == 1
+
+    @cached_property
+    def turns(self) -> NDArray[np.intp]:
+        """The number of each record's side."""
+        return np.arange(len(self.sides)).repeat([len(side.table) for side in self.sides])
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        """Each record's id, as text."""
+        return pl.concat([side.ids.alias("") for side in self.sides], rechunk=True)
+
+    @cached_property
+    def names(self) -> pl.Series:
+        """The name of each record's table."""
+        return pl.Series([side.name for side in self.sides]).gather(self.turns)
+
+    def side_of(self, record: int) -> Side:
+        return self.sides[self.turns[record]]
+
+    def groups(self) -> list[NDArray[np.intp]]:
+        """Return the records that are searched as one: a side, or a pool's sides not distinct.
+
+        In a pool those come first, and may be none.
+        """
+        records = [np.flatnonzero(self.turns == turn) for turn in range(len(self.sides))]
+        if not self.pooled:
+            return records
+        distinct = np.array([side.distinct for side in self.sides])
+        return [np.flatnonzero(~distinct[self.turns]), *(records[k] for k in distinct.nonzero()[0])]
 
 
 def pair_keys(pairs: Pairs) -> NDArray[np.int64]:
@@ -63,27 +102,31 @@ def pair_keys(pairs: Pairs) -> NDArray[np.int64]:
     return low << 32 | high
 
 
-def tables_of(left: Frame, right: Frame | None, id: str | tuple[str, str]) -> Tables:
-    """Read the frames, and find and check their ids."""
+def tables_of(left: Frame | Tables, right: Frame | None, id: str | tuple[str, str]) -> Tables:
+    """Read the frames, and find and check their ids. Tables that are read already stay."""
+    if isinstance(left, Tables):
+        return left
     names = (id, id) if isinstance(id, str) else tuple(id)
-    sides: list[Side] = []
-    for frame, source, name in zip((left, right), ("left", "right"), names, strict=True):
-        if sides and frame is None:
-            break
-        table = as_table(frame, f"The {source} table")
-        if not 0 < len(table) <= MAX_RECORDS:
-            raise InputError(
-                f"{table.origin.source} has {len(table):,} records, but a table to link has from "
-                f"1 to {MAX_RECORDS:,}. A larger one can be linked in parts, such as by region."
-            )
-        first = len(sides[0].table) if sides else 0
-        sides.append(Side(frame, table, _id_column(table, name, names), first))
-    return Tables(tuple(sides))
+    first = side_of(left, as_table(left, "The left table"), "left", 0, names)
+    if right is None:
+        return Tables((first,))
+    table = as_table(right, "The right table")
+    return Tables((first, side_of(right, table, "right", len(first.table), names[::-1])))
 
 
-def _id_column(table: Table, name: str, names: tuple[str, ...]) -> int | None:
+def side_of(frame: Frame, table: Table, name: str, first: int, ids: Sequence[str]) -> Side:
+    """Check a table's size and its ids, which are in the first of the columns `ids` that it has."""
+    if not 0 < len(table) <= MAX_RECORDS:
+        raise InputError(
+            f"{table.origin.source} has {len(table):,} records, but a table to link has from "
+            f"1 to {MAX_RECORDS:,}. A larger one can be linked in parts, such as by region."
+        )
+    return Side(frame, table, _id_column(table, ids), first, name)
+
+
+def _id_column(table: Table, names: Sequence[str]) -> int | None:
     # Tables whose ids have different names may be given in either order.
-    present = [each for each in (name, *names) if table.matches(each)]
+    name, present = names[0], [each for each in names if table.matches(each)]
     if not present and name == "id":
         return None
     column = table.find(present[0] if present else name)

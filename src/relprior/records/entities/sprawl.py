@@ -32,7 +32,7 @@ def warn_of_sprawl(scores: Scores, clusters: NDArray[np.intp], matches: Pairs) -
         any_two = scores.similarity(rng.choice(members, (_SAMPLED, 2)))
         matching = scores.similarity(matches[clusters[matches[:, 0]] == number])
         if len(matching) and np.median(any_two) < ALIKE * np.median(matching):
-            example = scores.tables.left.ids[int(members[0])]
+            example = scores.tables.ids[int(members[0])]
             warnings.warn(
                 f"Cluster {number}, with the id {quoted(example)}, has {len(members):,} of the "
                 f"{len(clusters):,} records, and most of them have little in common. It is "

@@ -42,13 +42,14 @@ def search(
 ) -> Candidates:
     """Return the union of each record's nearest neighbours.
 
-    `between` names the pairs of sides to search, where (k, k) is side k within itself. By default
-    that is any two different sides, or the only one. With `queries`, only those records look for
-    neighbours, and each finds what it would in a search by all.
+    `between` names the pairs of `Tables.groups` to search, where (k, k) is group k within itself.
+    By default that is any two different ones, and the one whose duplicates are sought. With
+    `queries`, only those records look for neighbours, and each finds what it would among all.
     """
-    sides = [copies_in(side, encoded) for side in encoded.tables.sides]
+    sides = [copies_in(group, encoded) for group in encoded.tables.groups()]
     if between is None:
-        between = list(combinations(range(len(sides)), 2)) or [(0, 0)]
+        between = [*combinations(range(len(sides)), 2), *[(0, 0)] * encoded.tables.single]
+        between = [pair for pair in between if len(sides[pair[0]].records)]
     asking = np.full(len(encoded.tables), queries is None)
     asking[[] if queries is None else queries] = True
     directions = sorted({pair for one, other in between for pair in [(one, other), (other, one)]})

@@ -12,11 +12,16 @@ MOST = 0.8
 
 
 class Column(NamedTuple):
-    """A field's cells in one table."""
+    """A field's cells in one table. If the table lacks it, they are blank and have no name."""
 
     name: str
     cells: pl.Series
     origin: Origin
+
+
+def present(columns: Sequence[Column]) -> list[Column]:
+    """Return the columns of the tables that have the field."""
+    return [column for column in columns if column.name]
 
 
 def joined(columns: Sequence[Column]) -> pl.Series:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.records.features.encoding import Encoded
-from relprior.records.tables import Pairs, Side
+from relprior.records.tables import Pairs
 
 
 class Copies(NamedTuple):
@@ -36,8 +36,8 @@ class Copies(NamedTuple):
         return np.column_stack([records.repeat(counts), self.records[places]]), counts
 
 
-def copies_in(side: Side, encoded: Encoded) -> Copies:
-    """Return the records of a side, in order."""
-    records = side.first + np.argsort(encoded.rank[side.first : side.first + len(side.table)])
+def copies_in(records: NDArray[np.intp], encoded: Encoded) -> Copies:
+    """Return some records, in order."""
+    records = records[np.argsort(encoded.rank[records])]
     counts = np.bincount(encoded.content[records], minlength=encoded.content.max() + 1)
     return Copies(records, np.append(0, counts.cumsum()))

@@ -39,7 +39,10 @@ class Encoded:
     rank: NDArray[np.intp]
     """Each record's place when sorted by content and id. Ties are broken by it, not by row."""
     original: NDArray[np.intp]
-    """For each record, the first by rank in its table that has the same content."""
+    """For each record, the first by rank in its table, or pool, that has the same content.
+
+    Two records of a distinct table never have one original.
+    """
 
     @property
     def fields(self) -> list[int]:
@@ -119,11 +122,17 @@ def _codes(text: pl.Series) -> NDArray[np.int32]:
 def _sorted(tables: Tables, codes: Sequence[NDArray]) -> tuple[NDArray, NDArray, NDArray]:
     """Return each record's content, its rank and its original."""
     columns = {str(field): each for field, each in enumerate(codes)}
-    ids = pl.concat([side.ids for side in tables.sides]).str.to_lowercase()
-    side = np.arange(len(tables.sides)).repeat([len(side.table) for side in tables.sides])
-    frame = pl.DataFrame({**columns, "id": ids, "side": side}).with_row_index()
-    frame = frame.sort(*columns, "id", maintain_order=True)
+    ids, side = tables.ids.str.to_lowercase(), tables.turns
+    if tables.pooled:  # By name, so that the order of the tables breaks no tie.
+        side = np.argsort(np.argsort([each.name for each in tables.sides]))[side]
+    apart = np.array([each.distinct for each in tables.sides])[tables.turns]
+    frame = pl.DataFrame({**columns, "id": ids, "side": side, "apart": apart}).with_row_index()
+    frame = frame.sort(*columns, "id", "side", maintain_order=True)
     rank = np.argsort(frame["index"].to_numpy())
-    frame = frame.select("index", "side", content=pl.struct(*columns).rle_id().cast(pl.Int32))
+    frame = frame.with_columns(content=pl.struct(*columns).rle_id().cast(pl.Int32))
+    if tables.pooled:
+        frame = frame.with_columns(
+            side=pl.int_range(pl.len()).over("content", "side") * pl.col("apart")
+        )
     original = frame.select(pl.first("index").over("content", "side")).to_series().to_numpy()
     return frame["content"].to_numpy()[rank], rank, original.astype(np.intp)[rank]

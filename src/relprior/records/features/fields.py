@@ -1,22 +1,23 @@
-"""Fields: which columns of the two tables are compared with each other."""
+"""Fields: which columns of the tables are compared with each other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
-import polars as pl
+import numpy as np
 
 from relprior.errors import InputError
-from relprior.records.features.columns import Column
+from relprior.records.features.columns import Column, present
 from relprior.records.features.kinds import Kind, checked_kinds, infer_kind, require_kind, sample
 from relprior.records.features.places import are_places, axis_of
 from relprior.records.features.row_ids import only_names_rows
+from relprior.records.sources import Renamings, joined_cells
 from relprior.records.tables import Side, Tables
 from relprior.tables.table import Table, data_columns, listed, squeezed
 
 MAX_FIELDS = 100
 
 Names = tuple[str, ...]
-Renamings = Mapping[str, str | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Field:
     """Columns of the left table, and those of the right that they are compared with.
 
     Several columns on one side are joined, as a first and a last name are to meet a full name.
+    The columns of a pool have common names, so there `left` and `right` are the same.
     """
 
     left: Names
@@ -35,7 +37,12 @@ class Field:
         return "+".join(self.left if len(self.left) <= len(self.right) else self.right)
 
     def positions(self, tables: Tables) -> list[list[int]]:
-        """Return the field's columns in each table. The tables may have changed places."""
+        """Return the field's columns in each table. The tables may have changed places.
+
+        A table of a pool may lack the field, and then has no columns.
+        """
+        if tables.pooled:
+            return [self._within(side.table) for side in tables.sides]
         found = []
         for side in tables.sides:
             order = (self.left, self.right) if side is tables.left else (self.right, self.left)
@@ -48,11 +55,16 @@ class Field:
         found = []
         for side, positions in zip(tables.sides, self.positions(tables), strict=True):
             table = side.table
-            cells = pl.DataFrame({str(i): table.columns[i] for i in positions})
-            joined = cells.select(pl.concat_str(pl.all(), separator=" ")).to_series()
             name = "+".join(table.names[i] for i in positions)
-            found.append(Column(name, joined.str.strip_chars(), table.origin))
+            found.append(Column(name, joined_cells(table, positions), table.origin))
         return found
+
+    def _within(self, table: Table) -> list[int]:
+        for names in (self.left, self.right, (self.name,)):
+            if all(map(table.matches, names)):
+                found = [table.find(name) for name in names]
+                return found if any((table.columns[i] != "").any() for i in found) else []
+        return []
 
 
 def find_fields(
@@ -71,18 +83,19 @@ def find_fields(
     given = _given_kinds(tables, renamed + namesakes, checked_kinds(kinds))
     everything = renamed + namesakes
     named = {*given, *(everything[k] for k in agreeing_fields(tables, everything, must_agree))}
-    paired = renamed + [
-        f for f in namesakes if f in named or not only_names_rows(f.columns(tables))
-    ]
+    paired = renamed + [f for f in namesakes if f in named or not _only_names_rows(f, tables)]
     _require_some(tables, len(paired))
     fields = []
     for halves in _halves_of_places(tables, paired, given):
         paired = [field for field in paired if field not in halves]
         fields.append(_place(halves))
-    fields += [replace(f, kind=given.get(f) or infer_kind(f.columns(tables))) for f in paired]
+    fields += [
+        replace(f, kind=given.get(f) or infer_kind(present(f.columns(tables)))) for f in paired
+    ]
     for field in paired:
         if field in given:
             require_kind(given[field], field.columns(tables))
+    require_shared(tables, fields)
     return _sorted(fields)
 
 
@@ -97,13 +110,52 @@ def agreeing_fields(
 def row_id_columns(tables: Tables, fields: Sequence[Field], ignore: Sequence[str]) -> set[str]:
     """Return the columns that `find_fields` left out because they only name the rows."""
     taken = [*ignore, *(name for field in fields for name in field.left + field.right)]
-    ids = (f for f in _namesakes(tables, taken, taken) if only_names_rows(f.columns(tables)))
+    ids = (f for f in _namesakes(tables, taken, taken) if _only_names_rows(f, tables))
     return {name for field in ids for name in field.left + field.right}
 
 
 def in_order(fields: Sequence[Field], tables: Tables) -> list[int]:
-    """Return the numbers of the fields, in the order of the left table's columns."""
-    return sorted(range(len(fields)), key=lambda k: fields[k].positions(tables)[0])
+    """Return the numbers of the fields, in the order of the first table that has each."""
+
+    def place(k: int) -> tuple[int, list[int]]:
+        return next(each for each in enumerate(fields[k].positions(tables)) if each[1])
+
+    return sorted(range(len(fields)), key=place)
+
+
+def common_columns(tables: Tables) -> dict[str, list[int | None]]:
+    """Return each column with content but the ids, by name, and where each table has it."""
+    found: dict[str, dict[int, int]] = {}
+    for turn, side in enumerate(tables.sides):
+        free = {side.table.names.index(name): key for key, name in _free(side, ()).items()}
+        for column in sorted(free):
+            found.setdefault(free[column], {})[turn] = column
+    return {
+        min(tables.sides[turn].table.names[i] for turn, i in columns.items()): [
+            columns.get(turn) for turn in range(len(tables.sides))
+        ]
+        for columns in found.values()
+    }
+
+
+def require_shared(tables: Tables, fields: Sequence[Field]) -> None:
+    """Refuse a pool in which no table has some field, or some table none that another has."""
+    if not tables.pooled:
+        return
+    has = np.array([[bool(each) for each in field.positions(tables)] for field in fields])
+    advice = "with --column TABLE.COLUMN=NAME or, in Python, names={'table': {'column': 'name'}}."
+    for field in compress(fields, ~has.any(axis=1)):
+        raise InputError(
+            f"The matcher compares {field.name!r}, but no table has values in such a column. "
+            f"Give a column that name, {advice}"
+        )
+    shared = has[has.sum(axis=1) >= min(2, len(tables.sides))]
+    for side in compress(tables.sides, ~shared.any(axis=0)):
+        raise InputError(
+            f"{side.table.origin.source} has no column to compare with another table. "
+            f"{_contents(side)} The fields are {listed(field.name for field in fields)}. "
+            f"Say which correspond, {advice}"
+        )
 
 
 def unused_columns(side: Side, fields: Sequence[Field]) -> list[str]:
@@ -119,6 +171,8 @@ def _paired(
     for name in ignore:
         if not any(side.table.matches(name) for side in tables.sides):
             left.find(name)
+    if tables.pooled:  # Its columns have been renamed.
+        return [], _namesakes(tables, ignore, ignore)
     renamed = [Field(*sides, "text") for sides in _renamed(left, right, renamings)]
     taken_left = [*ignore, *(name for field in renamed for name in field.left)]
     taken_right = [*ignore, *(name for field in renamed for name in field.right)]
@@ -128,8 +182,26 @@ def _paired(
 def _namesakes(
     tables: Tables, taken_left: Sequence[str], taken_right: Sequence[str]
 ) -> list[Field]:
+    if tables.pooled:
+        return [
+            Field((name,), (name,), "text")
+            for name, columns in common_columns(tables).items()
+            if _is_compared(tables, columns, taken_left)
+        ]
     left, right = _free(tables.left, taken_left), _free(tables.right, taken_right)
     return [Field((left[key],), (right[key],), "text") for key in left if key in right]
+
+
+def _is_compared(tables: Tables, columns: Sequence[int | None], taken: Sequence[str]) -> bool:
+    """Say whether a column of a pool is free, and two records that may match both have it."""
+    held = [(side, i) for side, i in zip(tables.sides, columns, strict=True) if i is not None]
+    if any(i in side.table.matches(name) for side, i in held for name in taken):
+        return False
+    return len(held) > 1 or not held[0][0].distinct
+
+
+def _only_names_rows(field: Field, tables: Tables) -> bool:
+    return only_names_rows(present(field.columns(tables)))
 
 
 def _named(tables: Tables, fields: Sequence[Field], name: str, role: str) -> list[Field]:
@@ -180,8 +252,9 @@ def _halves_of_places(
 
 
 def _are_a_place(tables: Tables, halves: Sequence[Field]) -> bool:
-    samples = (sample(column.cells) for column in _place(halves).columns(tables))
-    return len(halves) <= 2 and all(are_places(cells, named=True) for cells in samples)
+    samples = (sample(column.cells) for column in present(_place(halves).columns(tables)))
+    fitting = [are_places(cells, named=True) for cells in samples]
+    return len(halves) <= 2 and bool(fitting) and all(fitting)
 
 
 def _place(halves: Sequence[Field]) -> Field:
@@ -219,20 +292,44 @@ def _free(side: Side, taken: Sequence[str]) -> dict[str, str]:
 
 
 def _require_some(tables: Tables, count: int) -> None:
-    left, right = tables.left.table, tables.right.table
     if count > MAX_FIELDS:
         raise InputError(
             f"There are {count:,} columns to compare, and the limit is {MAX_FIELDS}. "
             "Keep those that tell records apart."
         )
-    if not count and tables.single:
+    if count:
+        return
+    contents = " ".join(map(_contents, tables.sides))
+    if len(tables.sides) == 1:
         raise InputError(
-            f"{left.origin.source} has nothing to compare: its columns are {listed(left.names)}. "
+            f"There is nothing to compare. {contents} "
             "Add columns besides the id that describe each record."
         )
-    if not count:
+    hollow = any(not _free(side, ()) for side in tables.sides)
+    everywhere = set.intersection(*({*map(squeezed, _described(side))} for side in tables.sides))
+    if hollow or any(squeezed(name) in everywhere for s in tables.sides for name in _empty(s)):
         raise InputError(
-            f"The tables have no column in common to compare. {left.origin.source} has "
-            f"{listed(left.names)}. {right.origin.source} has {listed(right.names)}. Say which "
-            "correspond, with --column LEFT=RIGHT or, in Python, columns={'left': 'right'}."
+            f"The tables have no values to compare. {contents} "
+            "Fill in columns that describe each record, or check that these are the right files."
         )
+    raise InputError(
+        f"The tables have no column in common to compare. {contents} Say which "
+        "correspond, with --column LEFT=RIGHT or, in Python, columns={'left': 'right'}."
+    )
+
+
+def _contents(side: Side) -> str:
+    """Say which columns a table has, and which of them are empty."""
+    empty = _empty(side)
+    verb = "is" if len(empty) == 1 else "are"
+    remark = f", but {listed(empty)} {verb} empty in every row" if empty else ""
+    return f"{side.table.origin.source} has {listed(side.table.names)}{remark}."
+
+
+def _described(side: Side) -> list[str]:
+    return [name for i, name in enumerate(side.table.names) if name and i != side.id_column]
+
+
+def _empty(side: Side) -> list[str]:
+    columns = zip(side.table.names, side.table.columns, strict=True)
+    return [name for name, cells in columns if name and (cells == "").all()]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from relprior.records.features.amounts import amount_points, spelled_amounts
 from relprior.records.features.codes import spelled_codes
-from relprior.records.features.columns import Column, joined
+from relprior.records.features.columns import Column, joined, present
 from relprior.records.features.dates import date_points, spelled_dates
 from relprior.records.features.fields import Field
 from relprior.records.features.kinds import Kind
@@ -51,4 +51,10 @@ def read_values(tables: Tables, fields: Sequence[Field]) -> list[Values]:
 
 def canonical(kind: Kind, columns: Sequence[Column]) -> pl.Series:
     """Return the values of all the tables, one after the other, with "" where there is none."""
-    return _SPELLED[kind](columns) if kind in _SPELLED else texts(joined(columns))
+    if kind not in _SPELLED:
+        return texts(joined(columns))
+    text = _SPELLED[kind](present(columns))
+    if len(present(columns)) == len(columns):
+        return text
+    has = np.repeat([bool(each.name) for each in columns], [len(each.cells) for each in columns])
+    return pl.repeat("", len(has), eager=True).scatter(np.flatnonzero(has), text)

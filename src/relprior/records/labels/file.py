@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.records.labels import LABEL_COLUMNS, Labels, read_labels, read_pairs
+from relprior.records.labels.reading import FORMAT_VERSION, TABLE_COLUMNS, names_tables
 from relprior.records.tables import Pairs, Tables, pair_keys
 from relprior.tables.appending import TextTable
 from relprior.tables.table import quoted
 from relprior.tables.writing import is_formula
 
 _NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip")
+_VERSION_2 = ("left_table", "left_id", "right_table", "right_id", "match", "format_version")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class LabelFile:
         if is_new:
             self._text().write()
         read_labels(self._text().table(), self.tables)
-        ids = pl.concat([side.ids for side in self.tables.sides])
+        ids = self.tables.ids
         if len(formulas := ids.filter(is_formula(ids))):
             warnings.warn(
                 f"A spreadsheet would take the id {quoted(formulas[0])} for a formula. To edit "
@@ -54,11 +55,14 @@ class LabelFile:
 
     def add(self, left: int, right: int, match: bool | None) -> None:
         """Store the answer on two records. None stands for a skip."""
-        sides = zip((self.tables.left, self.tables.right), (left, right), strict=True)
-        ids = [side.ids[record - side.first] for side, record in sides]
+        ids = self.tables.ids.gather([left, right])
         answer = "" if match is None else str(int(match))
+        row = dict(zip(LABEL_COLUMNS, [*ids, answer], strict=True))
         with _warned_at_start():
-            self._text().with_row(dict(zip(LABEL_COLUMNS, [*ids, answer], strict=True))).write()
+            text = self._text()
+            if names_tables(text.table(), self.tables):
+                row |= self._names(left, right, text.table().matches("format_version"))
+            text.with_row(row).write()
 
     def remove(self, left: int, right: int) -> None:
         """Take out the last row on two records, if it is still there."""
@@ -71,7 +75,12 @@ class LabelFile:
 
     def _text(self) -> TextTable:
         text = TextTable.read(self.path) if self.path.exists() else TextTable(self.path, "")
-        return text if text.text.strip() else replace(text, text=",".join(LABEL_COLUMNS) + "\n")
+        header = _VERSION_2 if self.tables.pooled else LABEL_COLUMNS
+        return text if text.text.strip() else replace(text, text=",".join(header) + "\n")
+
+    def _names(self, left: int, right: int, versioned: object) -> dict[str, str]:
+        names = dict(zip(TABLE_COLUMNS, self.tables.names.gather([left, right]), strict=True))
+        return names | ({"format_version": str(FORMAT_VERSION)} if versioned else {})
 
 
 def _warned_at_start() -> warnings.catch_warnings:

@@ -1,6 +1,7 @@
 """Tables of pairs and of labels: from ids to the numbers of records."""
 
 import warnings
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from relprior.errors import InputError, RelpriorWarning
+from relprior.plurals import counted
 from relprior.records.tables import Pairs, Side, Tables, pair_keys
 from relprior.tables.frames import Frame, as_table
 from relprior.tables.numbers import parse
@@ -15,8 +17,9 @@ from relprior.tables.table import Table, listed, quoted
 
 PAIR_COLUMNS = ("left_id", "right_id")
 LABEL_COLUMNS = (*PAIR_COLUMNS, "match")
-FORMAT_VERSION = 1
-"""Of a table of labels. One of any later version says so in a column `format_version`."""
+TABLE_COLUMNS = ("left_table", "right_table")
+FORMAT_VERSION = 2
+"""Of labels with `TABLE_COLUMNS`. Any version after 1 says so in a column `format_version`."""
 
 _WORDS = {
     **dict.fromkeys(("y", "t", "match", "same", "ja", "oui", "si", "sí"), "1"),
@@ -44,10 +47,52 @@ class Labels(NamedTuple):
 
 
 def read_pairs(frame: Frame, tables: Tables) -> Pairs:
-    """Return the pairs in the columns `left_id` and `right_id`, row for row."""
+    """Return the pairs in `left_id` and `right_id`, row for row, of the tables that are named.
+
+    If none are named, the left ids are of the first table, and the right ones of the second.
+    """
     table = as_table(frame, "The table of pairs")
+    if names_tables(table, tables):
+        columns = zip(TABLE_COLUMNS, PAIR_COLUMNS, strict=True)
+        return np.column_stack(
+            [read_records(table, table.find(name), table.find(id), tables) for name, id in columns]
+        )
+    if len(tables.sides) > 2 and len(table):
+        raise InputError(
+            f"{table.origin.source} does not say which of the {len(tables.sides)} tables its ids "
+            "are of. Add the columns left_table and right_table, with one of "
+            f"{listed(side.name for side in tables.sides)} in each cell."
+        )
     sides = zip(PAIR_COLUMNS, (tables.left, tables.right), strict=True)
     return np.column_stack([_records(table, table.find(name), side) for name, side in sides])
+
+
+def names_tables(table: Table, tables: Tables) -> bool:
+    """Say whether pairs name their tables. A result has `left_table` too, for a column `table`."""
+    if not all(map(table.matches, TABLE_COLUMNS)):
+        return False
+    given = {cell for name in TABLE_COLUMNS for cell in table.columns[table.find(name)].unique()}
+    known = {side.name for side in tables.sides}
+    return tables.pooled or str(FORMAT_VERSION) in _versions(table) or given <= known
+
+
+def read_records(table: Table, name: int, id: int, tables: Tables) -> NDArray[np.intp]:
+    """Return the records that two columns give, by the name of their table and their id."""
+    names, records = table.columns[name], np.full(len(table), -1, np.intp)
+    exact = names.is_in([side.name for side in tables.sides])
+    for side in tables.sides:
+        loosely = ~exact & (_loose(names) == _loose(pl.Series([side.name]))[0])
+        rows = ((names == side.name) | loosely).arg_true()
+        own = tuple(column.gather(rows) for column in table.columns)
+        part = replace(table, columns=own, positions=table.positions.gather(rows))
+        records[rows.to_numpy()] = _records(part, id, side)
+    for row in np.flatnonzero(records < 0)[:1].tolist():
+        raise InputError(
+            f"{table.place(row, name)} holds {quoted(names[row])}, but the tables are "
+            f"{listed(side.name for side in tables.sides)}. Correct the name, delete the row, "
+            "or add that table."
+        )
+    return records
 
 
 def read_labels(frame: Frame | None, tables: Tables) -> Labels:
@@ -56,7 +101,15 @@ def read_labels(frame: Frame | None, tables: Tables) -> Labels:
         return Labels.none()
     table = as_table(frame, "The table of labels")
     answers, pairs = read_answers(table), np.sort(read_pairs(table, tables), axis=1)
-    rows = np.flatnonzero((answers >= 0) & (pairs[:, 0] != pairs[:, 1]))
+    usable = (answers >= 0) & (pairs[:, 0] != pairs[:, 1])
+    if not tables.single and (within := usable & np.equal(*tables.turns[pairs].T)).any():
+        usable &= ~within
+        _warn(
+            f"{table.origin.source} has {counted(int(within.sum()), 'label')} within one table, "
+            "left out here, since two tables are only linked to each other. To use them, look for "
+            "duplicates too, with --clusters."
+        )
+    rows = np.flatnonzero(usable)
     _, first, group = np.unique(pair_keys(pairs[rows]), return_index=True, return_inverse=True)
     share = np.bincount(group, answers[rows]) / np.bincount(group)
     agreed = (share == 0) | (share == 1)
@@ -116,13 +169,17 @@ def _unknown_ids(table: Table, column: int, side: Side, rows: pl.Series) -> Inpu
     )
 
 
+def _versions(table: Table) -> set[str]:
+    columns = (table.columns[i] for i in table.matches("format_version"))
+    return {cell.removesuffix(".0") for column in columns for cell in column.unique()} - {""}
+
+
 def _require_known_version(table: Table) -> None:
-    for column in table.matches("format_version"):
-        if later := set(table.columns[column]) - {"", str(FORMAT_VERSION)}:
-            raise InputError(
-                f"{table.origin.source} has the label format {quoted(max(later))}, and this "
-                f"relprior reads format {FORMAT_VERSION}. Upgrade relprior."
-            )
+    if later := _versions(table) - {"1", str(FORMAT_VERSION)}:
+        raise InputError(
+            f"{table.origin.source} has the label format {quoted(max(later))}, and this "
+            f"relprior reads formats up to {FORMAT_VERSION}. Upgrade relprior."
+        )
 
 
 def _warn_of_contradictions(table: Table, rows: NDArray[np.intp]) -> None:

@@ -7,8 +7,9 @@ from relprior.records.tables import Tables
 
 
 def id_of(tables: Tables, record: int) -> str:
-    side = tables.sides[_turn(tables, record)]
-    return side.ids[record - side.first]
+    """Return a record's id, after its table's name if the tables are pooled."""
+    id = tables.ids[int(record)]
+    return f"{tables.side_of(record).name}: {id}" if tables.pooled else id
 
 
 def values_of(tables: Tables, field: Field, records: Sequence[int]) -> list[str]:
@@ -16,7 +17,7 @@ def values_of(tables: Tables, field: Field, records: Sequence[int]) -> list[str]
     positions = field.positions(tables)
 
     def value(record: int) -> str:
-        side = tables.sides[turn := _turn(tables, record)]
+        side = tables.sides[turn := tables.turns[record]]
         return " ".join(side.table.columns[i][record - side.first] for i in positions[turn]).strip()
 
     return list(map(value, records))
@@ -25,7 +26,3 @@ def values_of(tables: Tables, field: Field, records: Sequence[int]) -> list[str]
 def room(fields: Sequence[Field]) -> int:
     """Return how many characters of a value are shown: fewer, the more fields there are."""
     return min(400, max(40, 2400 // len(fields)))
-
-
-def _turn(tables: Tables, record: int) -> int:
-    return 0 if record < len(tables.left.table) else 1

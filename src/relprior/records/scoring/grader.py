@@ -44,8 +44,8 @@ class Grader:
         """The node of each record."""
         self.nodes[self.records] = range(len(self.records))
         self.nodes = self.nodes[encoded.original]
-        on_right = self.records >= encoded.tables.right.first
-        self.flipped = bool(on_right[0]) and not self.single
+        on_right = (self.records >= encoded.tables.right.first) & (not self.single)
+        self.flipped = bool(on_right[0])
         self.side = (on_right != on_right[0]).astype(np.intp)
         """0 for the table of the first node, so that the order of the tables changes nothing."""
 
