@@ -14,6 +14,7 @@ from relprior.records.entities.sprawl import warn_of_sprawl
 from relprior.records.labels import Labels
 from relprior.records.scores import Scores, likeliest_first, pairs_to_score, probabilities
 from relprior.records.tables import Pairs
+from relprior.tables.table import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +59,18 @@ def decide(
     probability = probabilities(logits, known)
     found = Decisions(pairs, probability, (probability >= threshold) & (known != 0), known >= 0)
     order = likeliest_first(scores.rank[pairs], logits, known)
+    clusters = scores.clusters(labels) if tables.single and not given else None
+    forbidden = _forbidden(scores, pairs, known == 1, clusters)
+    found = replace(found, match=found.match & ~forbidden)
     if one_to_one:
         found = replace(found, match=_assigned(found, _turns(scores, found, order)))
     if given:
         return found
-    found, known = found.take(order), known[order]
-    if not tables.single:
+    found = found.take(order)
+    if clusters is None:
         return found
-    clusters = scores.clusters(labels)
     match = found.match & np.equal(*clusters[found.pairs].T)
-    if overruled := int(np.count_nonzero((known == 1) & ~match)):
+    if overruled := int(np.count_nonzero(((known == 1) & ~forbidden)[order] & ~match)):
         warnings.warn(
             f"The clusters do not follow {counted(overruled, 'label')} of yes, which the other "
             "labels or the tables contradict. Check the contradictions. If the tables mislead, "
@@ -77,6 +80,24 @@ def decide(
         )
     warn_of_sprawl(scores, clusters, found.pairs[match])
     return replace(found, match=match, clusters=clusters)
+
+
+def _forbidden(
+    scores: Scores, pairs: Pairs, yes: NDArray[np.bool_], clusters: NDArray[np.intp] | None
+) -> NDArray[np.bool_]:
+    """Mark the pairs labelled yes that a rule keeps apart, and warn of each such rule."""
+    forbidden, rows = np.zeros_like(yes), np.flatnonzero(yes)
+    for reason, broken in scores.forbidden(pairs[rows], clusters).items():
+        if broken.any():
+            left, right = map(scores.tables.mention, pairs[rows[broken][0]])
+            warnings.warn(
+                f"The matches do not follow {counted(int(broken.sum()), 'label')} of yes, such as "
+                f"{quoted(left)} with {quoted(right)}: {reason}.",
+                RelpriorWarning,
+                stacklevel=4,
+            )
+        forbidden[rows[broken]] = True
+    return forbidden
 
 
 def _turns(scores: Scores, found: Decisions, order: NDArray[np.intp]) -> NDArray[np.intp]:

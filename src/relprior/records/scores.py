@@ -82,6 +82,9 @@ class Scores(Protocol):
         A "no" always holds.
         """
 
+    def forbidden(self, pairs: Pairs, clusters: NDArray[np.intp] | None) -> dict[str, NDArray]:
+        """Mark the pairs whose `clusters`, or else entities, each rule keeps apart, by reason."""
+
 
 def pairs_to_score(scores: Scores, labels: Labels) -> Pairs:
     """Return the candidates, the implied pairs, and any labelled pair that is not among them."""

@@ -84,6 +84,11 @@ class Tables:
     def side_of(self, record: int) -> Side:
         return self.sides[self.turns[record]]
 
+    def mention(self, record: int) -> str:
+        """Return a record's id, after its table's name if the tables are pooled."""
+        id = self.ids[int(record)]
+        return f"{self.side_of(record).name}: {id}" if self.pooled else id
+
     def groups(self) -> list[NDArray[np.intp]]:
         """Return the records that are searched as one: a side, or a pool's sides not distinct.
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from relprior.records.chunks import in_chunks
 from relprior.records.entities.evidence import between, standing
 from relprior.records.entities.partition import Partition, scrambled
+from relprior.records.entities.rules import Marks, clashes, compatible, held, marks_of
 from relprior.records.labels import Labels
 from relprior.records.scoring.grader import AT_ONCE, Grader
 from relprior.records.scoring.readout import STANDING
@@ -40,6 +41,11 @@ class Judge:
     weights: NDArray[np.float64]
     agree: Sequence[int] = ()
 
+    @cached_property
+    def marks(self) -> Marks:
+        """Of each record."""
+        return marks_of(self.grader.encoded, self.agree)
+
 
 class Contest:
     """The edges of a partition, and how each stands against its rivals."""
@@ -55,7 +61,7 @@ class Contest:
             stale = grown[self.edges[:, 0]] | grown[self.edges[:, 1]]
             place = np.searchsorted(earlier.partition.keys, partition.keys[~stale])
             odds[~stale] = np.column_stack([earlier.scores[place], earlier.strangers[place]])
-        self._agreed = _agreed(judge, partition.cluster)
+        self.marks = held(judge.marks, partition.cluster[judge.grader.nodes], len(judge.grader))
         odds[stale] = self._odds(self.edges[stale])
         self.scores: NDArray[np.float64] = odds[:, 0].copy()
         """Each edge's own part of its logit, or −∞ if it may not merge."""
@@ -85,9 +91,8 @@ class Contest:
         return in_chunks(of, edges, AT_ONCE // 2)
 
     def barred(self, edges: Pairs) -> NDArray[np.bool_]:
-        """Mark the pairs of clusters that differ in a field that must agree."""
-        one, other = self._agreed[edges[:, 0]], self._agreed[edges[:, 1]]
-        return ((one != other) & (np.minimum(one, other) >= 0)).any(axis=1)
+        """Mark the pairs of clusters that a rule keeps apart."""
+        return clashes(self.marks, edges).any(axis=1)
 
     def repeated(self, edges: Pairs) -> NDArray[np.bool_]:
         """Return whether both clusters have a record of the left table, and of the right."""
@@ -182,7 +187,7 @@ def merge(judge: Judge, least: float, labels: Labels, start: NDArray | None = No
         logits = contest.logits() + vouched(partition, edges, labels)
         rows = np.flatnonzero((logits >= least) & (turn < MOST_ROUNDS))
         rows = rows[np.lexsort((scrambled(partition.keys[rows]), -logits[rows].round(4)))]
-        chosen = _partners(edges[rows], partition.sizes)
+        chosen = compatible(contest.marks, _partners(edges[rows], partition.sizes))
         sizes, inputs = partition.sizes[chosen], contest.inputs(np.sort(chosen, axis=1))
         said = contest.repeated(chosen), vouched(partition, chosen, labels)
         made.append(Merges(chosen, sizes, inputs, *said, contest.rivals(chosen)))
@@ -214,14 +219,6 @@ def _given(judge: Judge, start: NDArray[np.intp]) -> Merges:
     inputs = np.zeros((len(nodes), len(judge.weights)), np.float32)
     said = np.zeros(pairs.shape, bool), np.full(len(nodes), LABEL)
     return Merges(pairs, np.ones_like(pairs), inputs, *said, np.full_like(pairs, -1))
-
-
-def _agreed(judge: Judge, cluster: NDArray[np.intp]) -> NDArray[np.int32]:
-    """Return each cluster's value in the fields that must agree, or −1."""
-    codes = judge.grader.encoded.codes[:, list(judge.agree)][judge.grader.records]
-    agreed = np.full_like(codes, -1)
-    np.maximum.at(agreed, cluster, codes)
-    return agreed
 
 
 def _partners(edges: Pairs, sizes: NDArray[np.intp]) -> Pairs:

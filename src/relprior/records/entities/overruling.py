@@ -9,17 +9,18 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from relprior.records.entities.rules import Marks, clashes
 from relprior.records.labels import Labels
 from relprior.records.labels.contradictions import is_absurd
 
 
 def overruled(
-    clusters: NDArray[np.intp], labels: Labels, logits: NDArray, hold: NDArray, agreed: NDArray
+    clusters: NDArray[np.intp], labels: Labels, logits: NDArray, hold: NDArray, marks: Marks
 ) -> NDArray[np.intp]:
     """Return clusters in which every "no" holds, and every "yes" that safely can.
 
     The labels come likeliest first, with the model's own `logits`. `hold` orders the records by how
-    firmly they belong to their clusters, and `agreed` has their values that must agree.
+    firmly they belong to their clusters.
     """
     clusters, yes, no = clusters.copy(), labels.pairs[labels.match], labels.pairs[~labels.match]
     for pair in no[::-1]:
@@ -37,8 +38,8 @@ def overruled(
             continue
         members = clusters == one, clusters == other
         joined = members[0] | members[1]
-        values = np.sort([agreed[each].max(axis=0) for each in members], axis=0)
-        barred = joined[no].all(axis=1).any() or ((values[0] >= 0) & (values[0] != values[1])).any()
+        both = np.array([marks[each].max(axis=0) for each in members])
+        barred = joined[no].all(axis=1).any() or clashes(both, np.array([[0, 1]])).any()
         if not barred and (is_believed or min(map(np.count_nonzero, members)) == 1):
             clusters[joined] = one
     return clusters

@@ -17,6 +17,7 @@ from relprior.records.chunks import Advance, in_chunks, unwatched
 from relprior.records.entities.evidence import alone, standing
 from relprior.records.entities.merging import Forest, Judge, merge, vouched
 from relprior.records.entities.overruling import overruled
+from relprior.records.entities.rules import clashes, held, reasons
 from relprior.records.labels import Labels
 from relprior.records.scoring.grader import AT_ONCE, Grader
 from relprior.records.scoring.levels import EQUAL, Grades
@@ -159,11 +160,17 @@ class Resolution:
         if len(labels.match):
             logits, (low, high) = self.logits(labels.pairs), np.sort(self.rank[labels.pairs]).T
             order = np.lexsort((high, low, -logits))
-            agreed = grader.encoded.codes[:, list(self.judge.agree)]
             in_order = Labels(labels.pairs[order], labels.match[order])
-            clusters = overruled(clusters, in_order, logits[order], self._hold(), agreed)
+            clusters = overruled(clusters, in_order, logits[order], self._hold(), self.judge.marks)
         _, first, group = np.unique(clusters, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(first))[group] + 1
+
+    def forbidden(self, pairs: Pairs, clusters: NDArray[np.intp] | None) -> dict[str, NDArray]:
+        if clusters is None:
+            clusters = self.forest.last.partition.cluster[self._grader.nodes]
+        broken = clashes(held(self.judge.marks, clusters, clusters.max() + 1), clusters[pairs])
+        why = reasons(self.tables, self._grader.fields, self.judge.agree)
+        return dict(zip(why, broken.T, strict=True))
 
     @property
     def _grader(self) -> Grader:

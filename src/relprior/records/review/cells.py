@@ -7,9 +7,7 @@ from relprior.records.tables import Tables
 
 
 def id_of(tables: Tables, record: int) -> str:
-    """Return a record's id, after its table's name if the tables are pooled."""
-    id = tables.ids[int(record)]
-    return f"{tables.side_of(record).name}: {id}" if tables.pooled else id
+    return tables.mention(record)
 
 
 def values_of(tables: Tables, field: Field, records: Sequence[int]) -> list[str]:

@@ -27,6 +27,7 @@ def write_review(
         scored=len(decisions.pairs),
         matches=int(decisions.match.sum()),
         sure=SURE,
+        single=tables.single,
         sides=coverage(model, tables, decisions),
         bins=spread(decisions),
         doubts=doubts(model, scores, decisions),

@@ -108,6 +108,9 @@ class PairScores:
             len(self.tables), pairs[order], margin[order], answer[order], absurd[order]
         )
 
+    def forbidden(self, pairs: Pairs, clusters: NDArray[np.intp] | None) -> dict[str, NDArray]:
+        return {}
+
     @cached_property
     def _deviations(self) -> list[NDArray[np.float32]]:
         return self.model.readout.deviations_for(self.comparer.encoded)
