@@ -17,14 +17,13 @@ from pathlib import Path
 import numpy as np
 from collection import FAMILIES, Case, generated, generated_people, public, shuffled
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from trials import Outcome, answerable, asked, chosen, first, grader_of, outcome, scored
 
 from relprior.errors import RelpriorWarning
 from relprior.records.entities.resolution import Resolution, merged
 from relprior.records.labels import Labels
-from relprior.records.model import best_threshold, taught, untaught
+from relprior.records.model import model_of, taught, untaught
 from relprior.records.scoring.constants import Constants, shipped
 from relprior.records.scoring.readout import tying
 
@@ -40,11 +39,7 @@ Runs = dict[str, list[Outcome]]
 
 def judged(case: Case, found: Resolution, labels: Labels) -> Outcome:
     """Decide with weights that are already learned, as `train` and `resolve` go on to do."""
-    pairs, threshold = asked(case), 0.5
-    if pairs is not None or len(case.tables) > 1:
-        threshold = best_threshold(
-            expit(found.logits(found.candidates if pairs is None else pairs))
-        )
+    threshold = model_of(found, labels, asked(case)).threshold
     return scored(case, merged(found.judge, labels) if len(labels.match) else found, threshold)
 
 
