@@ -57,7 +57,7 @@ def renamed(side: Side, names: Mapping[str, str]) -> Side:
         if side.id_column in columns or set(table.matches(new)) - taken:
             why = "holds its ids" if side.id_column in columns else f"has a namesake, {new!r}"
             raise InputError(
-                f"In {table.origin.source}, {listed(table.names[i] for i in columns)} cannot be "
+                f"In {table.origin.mid_sentence}, {listed(table.names[i] for i in columns)} cannot be "
                 f"called {new!r}: it {why}. Choose another column or name, or rename both."
             )
     kept = [(i, table.names[i], cells) for i, cells in enumerate(table.columns) if i not in taken]

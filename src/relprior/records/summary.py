@@ -1,6 +1,7 @@
 """A matcher and its results, in words."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -42,9 +43,13 @@ def describe_fields(
     width = max(map(len, titles))
     lines = ["Compared fields:"]
     lines += map(f"  {{:<{width}}}  {{}}".format, titles, _kinds(fields, agree))
+    for k, field in enumerate(fields if tables.pooled else (), 1):
+        holders = [side.name for side in compress(tables.sides, field.positions(tables))]
+        if len(holders) < len(tables.sides):
+            lines[k] += f", only in {listed(holders, 4)}"
     ids, unpaired = row_id_columns(tables, fields, ignore), 0
     for side in tables.sides:
-        source, unused = side.table.origin.source, unused_columns(side, fields)
+        source, unused = side.table.origin.mid_sentence, unused_columns(side, fields)
         if own := [name for name in unused if name in ids]:
             lines.append(f"Left out of {source} as an id of its rows: {listed(own)}.")
         if others := [name for name in unused if name not in ids]:
@@ -53,7 +58,10 @@ def describe_fields(
         unpaired += bool(set(others) - ignored)
     if ids:
         lines.append("Such an id is compared if --kind COLUMN=code names it.")
-    if unpaired == 2:
+    if tables.pooled:
+        if not all(all(field.positions(tables)) for field in fields):
+            lines.append("Columns whose names differ meet if --column TABLE.COLUMN=NAME says so.")
+    elif unpaired == 2:
         lines.append("Columns whose names differ are compared if --column LEFT=RIGHT pairs them.")
     return "\n".join(lines)
 
@@ -67,7 +75,11 @@ def tally(decisions: Decisions, model: Learned, tables: Tables) -> str:
     )
     if decisions.clusters is not None:
         clusters = counted(int(decisions.clusters.max()), "cluster")
-        return f"{found} That leaves {clusters} of {counted(len(tables), 'record')}."
+        found += f" That leaves {clusters} of {counted(len(tables), 'record')}."
+        sizes = np.bincount(decisions.clusters)
+        if (within := int(sizes @ (sizes - 1) // 2)) > len(matched):
+            found += f" The matches are only some of the {within:,} pairs within those clusters."
+        return found
     if tables.single:
         return found
     left, right = (

@@ -62,6 +62,21 @@ class TextTable:
         row = line.getvalue().removesuffix("\r\n")
         return replace(self, text=above + end + row + end + "".join(lines[below:]))
 
+    def with_columns(self, cells: Mapping[str, str]) -> "TextTable":
+        """Put columns before the others, each with one cell in all its rows."""
+        grid = read_delimited(str(self.path), self.text)
+        table, lines = find_table(grid), self._lines()
+        rows = zip(grid.positions, grid.cells.iter_rows(), strict=True)
+        header = next((line for line, row in rows if set(table.names) - {""} <= set(row)), None)
+        if header is None:
+            raise InputError(f"Cannot add columns to {self.path}. Give it a plain header.")
+        for places, row in (([header], cells), (table.positions, cells.values())):
+            start = io.StringIO()
+            csv.writer(start, delimiter=grid.separator, lineterminator="").writerow([*row, ""])
+            for line in places:
+                lines[line - 1] = start.getvalue() + lines[line - 1]
+        return replace(self, text="".join(lines))
+
     def without_row(self, position: int) -> "TextTable":
         """Take out the row that begins on a line, counted from 1."""
         lines = self._lines()

@@ -34,7 +34,8 @@ def as_table(frame: Frame | Table, source: str) -> Table:
         )
     cells = trimmed(pl.DataFrame({str(i): spelled(column) for i, column in enumerate(columns)}))
     names = tuple(str(name).strip() for name in frame.columns)
-    return Table(Origin(source), names, tuple(cells), pl.int_range(1, len(frame) + 1, eager=True))
+    origin = Origin(source, described=True)
+    return Table(origin, names, tuple(cells), pl.int_range(1, len(frame) + 1, eager=True))
 
 
 def as_frame(columns: dict[str, Any], like: Frame | Table) -> Frame:

@@ -22,6 +22,13 @@ class Origin:
     unit: str = "row"
     # Whether the format itself says that 1.234 is a little over one, not over a thousand.
     decimal_point: bool = True
+    # Whether `source` describes a frame, as "The left table" does, and is no file's name.
+    described: bool = False
+
+    @property
+    def mid_sentence(self) -> str:
+        """The source, as it is written where no sentence starts."""
+        return self.source[0].lower() + self.source[1:] if self.described else self.source
 
     def place(self, position: int) -> str:
         """Name a line of a text file or a row of a sheet."""

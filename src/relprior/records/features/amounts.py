@@ -65,7 +65,7 @@ def _decimal_places(values: pl.Series) -> int:
 def _warn_of_doubt(column: Column) -> None:
     example = column.cells.filter(column.cells.str.contains("[.,]"))[0]
     warnings.warn(
-        f"In {column.origin.source}, column {column.name!r}, neither table shows whether "
+        f"In {column.origin.mid_sentence}, column {column.name!r}, neither table shows whether "
         f"{quoted(example)} has a decimal mark or a mark of thousands. Spell both tables alike.",
         RelpriorWarning,
         stacklevel=2,

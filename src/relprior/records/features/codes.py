@@ -42,7 +42,7 @@ def _with_lost_zeros(codes: pl.Series, columns: Sequence[Column]) -> pl.Series:
         rows = slice(start, start := start + len(column.cells))
         if not led[rows].any() and (restored[rows] != codes[rows]).any():
             warnings.warn(
-                f"In {column.origin.source}, column {column.name!r} seems to have lost its "
+                f"In {column.origin.mid_sentence}, column {column.name!r} seems to have lost its "
                 "leading zeros. It is compared as if it had them.",
                 RelpriorWarning,
                 stacklevel=2,

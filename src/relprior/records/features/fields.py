@@ -42,7 +42,7 @@ class Field:
         A table of a pool may lack the field, and then has no columns.
         """
         if tables.pooled:
-            return [self._within(side.table) for side in tables.sides]
+            return [self._within(side) for side in tables.sides]
         found = []
         for side in tables.sides:
             order = (self.left, self.right) if side is tables.left else (self.right, self.left)
@@ -59,11 +59,13 @@ class Field:
             found.append(Column(name, joined_cells(table, positions), table.origin))
         return found
 
-    def _within(self, table: Table) -> list[int]:
+    def _within(self, side: Side) -> list[int]:
+        table = side.table
         for names in (self.left, self.right, (self.name,)):
             if all(map(table.matches, names)):
                 found = [table.find(name) for name in names]
-                return found if any((table.columns[i] != "").any() for i in found) else []
+                filled = any((table.columns[i] != "").any() for i in found)
+                return found if filled and side.id_column not in found else []
         return []
 
 

@@ -83,9 +83,9 @@ def require_kind(kind: Kind, columns: Sequence[Column]) -> None:
             holds_one, example = _READERS[kind]
             if not holds_one(column._replace(cells=cells)):
                 raise InputError(
-                    f"In {column.origin.source}, column {column.name!r} is given the kind {kind}, "
-                    f"but it holds cells such as {quoted(cells[0])}. A {kind} is written as in "
-                    f"{example}. Choose another kind, or leave it to be inferred."
+                    f"In {column.origin.mid_sentence}, column {column.name!r} is given the kind "
+                    f"{kind}, but it holds cells such as {quoted(cells[0])}. A {kind} is written "
+                    f"as in {example}. Choose another kind, or leave it to be inferred."
                 )
 
 

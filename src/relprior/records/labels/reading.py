@@ -164,7 +164,7 @@ def _unknown_ids(table: Table, column: int, side: Side, rows: pl.Series) -> Inpu
     numbered = ", whose ids are its row numbers from 1," if side.id_column is None else ""
     return InputError(
         f"{table.place(rows[0], column)} holds the id {quoted(unknown[0])}, but "
-        f"{side.table.origin.source}{numbered} has no such record.{others} "
+        f"{side.table.origin.mid_sentence}{numbered} has no such record.{others} "
         "Correct the id or delete the row, and check that the tables are in the right order."
     )
 

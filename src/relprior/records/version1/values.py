@@ -113,7 +113,8 @@ def _with_lost_zeros(column: Column, other: Column) -> pl.Series:
     if len(set(padded) & set(led)) < _FEWEST_RESTORED:
         return column.cells
     warnings.warn(
-        f"In {column.origin.source}, column {column.name!r} seems to have lost its leading zeros. "
+        f"In {column.origin.mid_sentence}, column {column.name!r} seems to have lost its "
+        "leading zeros. "
         "It is compared as if it had them.",
         RelpriorWarning,
         stacklevel=2,
@@ -124,7 +125,7 @@ def _with_lost_zeros(column: Column, other: Column) -> pl.Series:
 def _warn_of_doubt(column: Column) -> None:
     example = column.cells.filter(column.cells.str.contains("[.,]"))[0]
     warnings.warn(
-        f"In {column.origin.source}, column {column.name!r}, neither table shows whether "
+        f"In {column.origin.mid_sentence}, column {column.name!r}, neither table shows whether "
         f"{quoted(example)} has a decimal mark or a mark of thousands. Spell both tables alike.",
         RelpriorWarning,
         stacklevel=2,
