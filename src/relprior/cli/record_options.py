@@ -150,7 +150,7 @@ def read_inputs(
             raise _columns_are_saved(saved)
         matcher.columns = matcher.columns if saved else dict(columns)
         if pooled:
-            return _pool(dict(_named(names, tables)), ids, own, distinct or (), matcher)
+            return _pool(dict(_named(names, tables)), ids, own, distinct or (), matcher, not saved)
         return _one_or_two(names, tables, ids if id else None, own, matcher)
 
     # A=B may be LEFT=RIGHT though A is a table's name, as with May.xlsx June.xlsx --sheet May=June.
@@ -279,6 +279,7 @@ def _pool(
     names: dict[str, dict[str, str]],
     distinct: Sequence[str],
     matcher: RecordMatcher,
+    fit: bool,
 ) -> Tables:
     from relprior.records.sources import pool_of, require_known
 
@@ -286,7 +287,9 @@ def _pool(
     own = {name: id for name, id in zip(tables, ids, strict=True) if id}
     if len(own) == len(tables) and len(shared := set(own.values())) == 1:
         matcher.id = shared.pop()
-    return pool_of(tables, matcher.id, matcher.columns, ids=own, names=names, distinct=distinct)
+    return pool_of(
+        tables, matcher.id, matcher.columns, ids=own, names=names, distinct=distinct, fit=fit
+    )
 
 
 def _one_or_two(

@@ -190,7 +190,9 @@ class RecordMatcher:
         the matcher is applied as it is.
         """
         if isinstance(tables, Mapping) or ids or names or distinct:
-            read = pool_of(tables, self.id, self.columns, ids=ids, names=names, distinct=distinct)
+            read = pool_of(
+                tables, self.id, self.columns, ids=ids, names=names, distinct=distinct, fit=fit
+            )
         else:
             read = tables_of(tables, None, self.id)
         return Entities(*self._decide(read, labels, None, False, fit, _checked(progress)))

@@ -21,10 +21,12 @@ def pool_of(
     ids: Mapping[str, str] | None = None,
     names: Mapping[str, Mapping[str, str]] | None = None,
     distinct: Sequence[str] = (),
+    fit: bool = True,
 ) -> Tables:
     """Read named frames that are linked and de-duplicated together.
 
     `id` and `columns` are the matcher's, and hold for any table. The others are by table.
+    Only for a `fit` must some table have each of `columns`.
     """
     ids, names = ids or {}, names or {}
     distinct = [distinct] if isinstance(distinct, str) else distinct
@@ -35,7 +37,9 @@ def pool_of(
         table, first = as_table(frame, f"The table {name!r}"), sum(len(s.table) for s in sides)
         side = side_of(frame, table, name, first, (own,) if isinstance(own, str) else own)
         sides.append(renamed(replace(side, distinct=name in distinct), names.get(name, {})))
-    for parts, whole in _synonyms(sides, columns or {}):
+    if fit:
+        _require_somewhere(sides, columns or {})
+    for parts, whole in _synonyms(columns or {}):
         sides = [
             renamed(side, dict.fromkeys(parts, whole))
             if all(map(side.table.matches, parts)) and not side.table.matches(whole)
@@ -55,10 +59,10 @@ def renamed(side: Side, names: Mapping[str, str]) -> Side:
     taken = {column for columns in parts.values() for column in columns}
     for new, columns in parts.items():
         if side.id_column in columns or set(table.matches(new)) - taken:
-            why = "holds its ids" if side.id_column in columns else f"has a namesake, {new!r}"
+            why = "holds its ids" if side.id_column in columns else "would then be there twice"
             raise InputError(
-                f"In {table.origin.mid_sentence}, {listed(table.names[i] for i in columns)} cannot be "
-                f"called {new!r}: it {why}. Choose another column or name, or rename both."
+                f"In {table.origin.mid_sentence}, {listed(table.names[i] for i in columns)} cannot "
+                f"be called {new!r}, since that column {why}. Choose another column or name."
             )
     kept = [(i, table.names[i], cells) for i, cells in enumerate(table.columns) if i not in taken]
     kept += [(min(columns), new, joined_cells(table, columns)) for new, columns in parts.items()]
@@ -90,7 +94,18 @@ def require_known(given: Iterable[str], known: Iterable[str], where: str) -> Non
         )
 
 
-def _synonyms(sides: Sequence[Side], columns: Renamings) -> list[tuple[tuple[str, ...], str]]:
+def _require_somewhere(sides: Sequence[Side], columns: Renamings) -> None:
+    for left, rights in columns.items():
+        for name in (left, *([rights] if isinstance(rights, str) else rights)):
+            if not any(side.table.matches(name) for side in sides):
+                raise InputError(
+                    f"No table has a column {name!r}. The tables are "
+                    f"{listed(side.name for side in sides)}, and their columns are "
+                    f"{listed(dict.fromkeys(n for s in sides for n in s.table.names), 30)}."
+                )
+
+
+def _synonyms(columns: Renamings) -> list[tuple[tuple[str, ...], str]]:
     """Return the columns that `columns` pairs, each with the name that they go by in the pool."""
     lefts_of: dict[tuple[str, ...], tuple[str, ...]] = {}
     for name, others in columns.items():
