@@ -1,9 +1,9 @@
-"""Add a row to a text table, or take one out, and leave the rest as its owner saved it."""
+"""Add rows to a text table, or take some out, and leave the rest as its owner saved it."""
 
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,24 +43,21 @@ class TextTable:
         """Return what `read_table` would find in the text."""
         return find_table(read_delimited(str(self.path), self.text))
 
-    def with_row(self, cells: Mapping[str, str]) -> "TextTable":
-        """Add a row below the last, with each cell in the column of its name."""
+    def spelled(self, rows: Sequence[Mapping[str, str]]) -> list[str]:
+        """Return the text of new rows, with each cell in the column of its name."""
         grid = read_delimited(str(self.path), self.text)
-        table = find_table(grid)
-        named = {table.names[table.find(name)]: cell for name, cell in cells.items()}
-        header = next((row for row in grid.cells.iter_rows() if set(named) <= set(row)), None)
-        if header is None:
-            raise InputError(
-                f"Cannot add a row to {self.path}. Give it a plain header: {','.join(cells)}"
-            )
-        line = io.StringIO()
-        csv.writer(line, delimiter=grid.separator).writerow(named.get(name, "") for name in header)
-        end = found[0] if (found := re.search(r"\r\n?|\n", self.text)) else "\n"
-        lines = self._lines()
-        below = self._end_of(table.positions[-1]) if len(table) else len(lines)
-        above = "".join(lines[:below]).rstrip("\r\n")
-        row = line.getvalue().removesuffix("\r\n")
-        return replace(self, text=above + end + row + end + "".join(lines[below:]))
+        table, texts = find_table(grid), []
+        for cells in rows:
+            named = {table.names[table.find(name)]: cell for name, cell in cells.items()}
+            header = next((row for row in grid.cells.iter_rows() if set(named) <= set(row)), None)
+            if header is None:
+                raise InputError(
+                    f"Cannot add a row to {self.path}. Give it a plain header: {','.join(cells)}"
+                )
+            writer = csv.writer(line := io.StringIO(), delimiter=grid.separator)
+            writer.writerow(named.get(name, "") for name in header)
+            texts.append(line.getvalue().removesuffix("\r\n"))
+        return texts
 
     def with_columns(self, cells: Mapping[str, str]) -> "TextTable":
         """Put columns before the others, each with one cell in all its rows."""
@@ -77,10 +74,21 @@ class TextTable:
                 lines[line - 1] = start.getvalue() + lines[line - 1]
         return replace(self, text="".join(lines))
 
-    def without_row(self, position: int) -> "TextTable":
-        """Take out the row that begins on a line, counted from 1."""
-        lines = self._lines()
-        return replace(self, text="".join(lines[: position - 1] + lines[self._end_of(position) :]))
+    def with_rows(self, rows: Sequence[str]) -> "TextTable":
+        """Add the text of some rows below the last."""
+        table, lines = self.table(), self._lines()
+        end = found[0] if (found := re.search(r"\r\n?|\n", self.text)) else "\n"
+        below = self._spans([table.positions[-1]])[0].stop if len(table) else len(lines)
+        above = "".join(lines[:below]).rstrip("\r\n")
+        return replace(self, text=end.join([above, *rows, "".join(lines[below:])]))
+
+    def without_rows(self, positions: Sequence[int]) -> tuple["TextTable", list[str]]:
+        """Take out the rows that begin on some lines, counted from 1. Return their text too."""
+        lines, spans = self._lines(), self._spans(positions)
+        taken = ["".join(lines[span]).rstrip("\r\n") for span in spans]
+        for span in sorted(spans, key=lambda each: -each.start):
+            del lines[span]
+        return replace(self, text="".join(lines)), taken
 
     def write(self) -> None:
         """Store the text, atomically. One that its code page cannot hold becomes UTF-8."""
@@ -94,11 +102,12 @@ class TextTable:
     def _lines(self) -> list[str]:
         return io.StringIO(self.text, newline="").readlines()
 
-    def _end_of(self, position: int) -> int:
-        """Return the last line of the row that begins on a line: a quoted cell may span several."""
-        grid = read_delimited(str(self.path), self.text)
-        reader = csv.reader(
-            self._lines()[position - 1 :], delimiter=grid.separator, skipinitialspace=True
-        )
-        next(reader)
-        return position - 1 + reader.line_num
+    def _spans(self, positions: Sequence[int]) -> list[slice]:
+        """Return the lines of the rows that begin on some lines: a quoted cell may span several."""
+        separator, lines = read_delimited(str(self.path), self.text).separator, self._lines()
+
+        def span(first: int) -> slice:
+            next(reader := csv.reader(lines[first:], delimiter=separator, skipinitialspace=True))
+            return slice(first, first + reader.line_num)
+
+        return [span(position - 1) for position in positions]

@@ -1,5 +1,6 @@
 """Which pair to ask about next."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -47,23 +48,31 @@ class Pool:
         self._take(self._untaught, 0)
 
     def most_informative(self, labels: Labels, skipped: Pairs) -> Question | None:
+        """Return what `choose` does, after learning afresh if that is due and quick."""
+        known = len(labels.match) - len(labels.match) % AFRESH
+        if known != self._known and len(self.found.tables) <= QUICK:
+            self._learn(Labels(labels.pairs[:known], labels.match[:known]))
+        return self.choose(labels, skipped)
+
+    def taught(self, labels: Labels) -> "Pool":
+        """Return a pool that has learned from these labels, and no others."""
+        pool = copy.copy(self)
+        if len(labels.match) or self._known:
+            pool._learn(labels)
+        return pool
+
+    def choose(self, labels: Labels, skipped: Pairs) -> Question | None:
         """Return the pair whose answer would change most, or None if none is left.
 
         That is a doubtful pair, of a kind that the labels so far say little about, on which many
         others hang: it has the highest p(1 − p), times its logit's standard deviation, times the
         root of the pairs that its merge would join.
         """
-        known = len(labels.match) - len(labels.match) % AFRESH
-        if known != self._known and len(self._found.tables) <= QUICK:
-            first = Labels(labels.pairs[:known], labels.match[:known])
-            self._take(
-                taught(self._untaught, first, self._constants) if known else self._untaught, known
-            )
         asked = pair_keys(np.vstack([labels.pairs, skipped]))
         rows = np.flatnonzero(~np.isin(pair_keys(self._kept), asked))
         if not len(rows):
             return None
-        seen = self._found.inputs(labels.pairs)
+        seen = self.found.inputs(labels.pairs)
         kept = self._prior.believed(seen, labels.match)
         weights = self._prior.moved_by(seen[kept], labels.match[kept])
         logits = self._inputs @ weights + self._said(labels)
@@ -74,18 +83,22 @@ class Pool:
         left, right = self._kept[best].tolist()
         return Question(left, right, float(expit(logits[best])))
 
+    def _learn(self, labels: Labels) -> None:
+        known, found = len(labels.match), self._untaught
+        self._take(taught(found, labels, self._constants) if known else found, known)
+
     def _take(self, found: Resolution, known: int) -> None:
         logits = found.logits(self._pairs)
         rows = np.argsort(np.abs(logits), kind="stable")[:KEPT]
         self._kept = self._pairs[rows[np.isfinite(logits[rows]) | self._given]]
-        self._found, self._known, self._prior = found, known, prior_of(found, self._constants)
+        self.found, self._known, self._prior = found, known, prior_of(found, self._constants)
         self._inputs = found.inputs(self._kept)
         self._merges, sizes = found.deciding(self._kept)
         self._joins, self._smaller = sizes.prod(axis=1), sizes.min(axis=1)
 
     def _said(self, labels: Labels) -> NDArray[np.float64]:
         """Return what the labels add to the merge that decides each pair."""
-        merges = np.append(self._found.deciding(labels.pairs)[0], self._merges)
+        merges = np.append(self.found.deciding(labels.pairs)[0], self._merges)
         group = np.unique(merges, return_inverse=True)[1]
         votes = np.bincount(group[: len(labels.match)], 2.0 * labels.match - 1, len(merges))
         return LABEL * votes[group[len(labels.match) :]] / np.sqrt(self._smaller)

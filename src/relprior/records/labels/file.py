@@ -1,4 +1,4 @@
-"""The file in which `relprior label` keeps its answers.
+"""The file in which `relprior label` and `relprior review` keep their answers.
 
 It is read afresh for each change, so that edits made meanwhile in a spreadsheet are kept.
 """
@@ -6,19 +6,28 @@ It is read afresh for each change, so that edits made meanwhile in a spreadsheet
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from relprior.errors import InputError, RelpriorWarning
-from relprior.records.labels import LABEL_COLUMNS, Labels, read_labels, read_pairs
+from relprior.records.labels import LABEL_COLUMNS, Labels, read_answers, read_labels, read_pairs
 from relprior.records.labels.reading import FORMAT_VERSION, TABLE_COLUMNS, names_tables
-from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.records.tables import Pairs, Tables
 from relprior.tables.appending import TextTable
-from relprior.tables.table import quoted
+from relprior.tables.table import Table, quoted
 from relprior.tables.writing import is_formula
 
 _NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip")
 _VERSION_2 = ("left_table", "left_id", "right_table", "right_id", "match", "format_version")
+
+Answers = dict[tuple[int, int], bool | None]
+"""For pairs of records, whether they match. None stands for a skip."""
+
+
+class Revision(NamedTuple):
+    """The pairs that were given a row, and the text of the rows that those replaced."""
+
+    added: list[tuple[int, int]]
+    removed: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,23 +64,50 @@ class LabelFile:
 
     def add(self, left: int, right: int, match: bool | None) -> None:
         """Store the answer on two records. None stands for a skip."""
-        ids = self.tables.ids.gather([left, right])
-        answer = "" if match is None else str(int(match))
-        row = dict(zip(LABEL_COLUMNS, [*ids, answer], strict=True))
-        with _warned_at_start():
-            text = self._text()
-            if names_tables(text.table(), self.tables):
-                row |= self._names(left, right, text.table().matches("format_version"))
-            text.with_row(row).write()
+        self.revise({(left, right): match})
 
     def remove(self, left: int, right: int) -> None:
         """Take out the last row on two records, if it is still there."""
+        self.restore(Revision([(left, right)], []))
+
+    def revise(self, answers: Answers) -> Revision:
+        """Store some answers all at once, in the place of any rows that say otherwise."""
         with _warned_at_start():
-            text = self._text()
-            table = text.table()
-            keys = pair_keys(read_pairs(table, self.tables))
-            if len(rows := np.flatnonzero(keys == pair_keys(np.array([[left, right]])))):
-                text.without_row(table.positions[int(rows[-1])]).write()
+            table = (text := self._text()).table()
+            pairs = map(frozenset, read_pairs(table, self.tables).tolist())
+            rows = list(zip(pairs, read_answers(table).tolist(), strict=True))
+            wanted = {frozenset(pair): _code(match) for pair, match in answers.items()}
+            stale = [k for k, (pair, code) in enumerate(rows) if wanted.get(pair, code) != code]
+            held = set(rows)
+            new = [pair for pair in answers if (frozenset(pair), _code(answers[pair])) not in held]
+            spelled = text.spelled([self._row(table, *pair, answers[pair]) for pair in new])
+            text, removed = text.with_rows(spelled).without_rows(
+                [table.positions[k] for k in stale]
+            )
+            text.write()
+        return Revision(new, removed)
+
+    def restore(self, revision: Revision) -> None:
+        """Take back a revision all at once, and keep whatever else has changed since."""
+        with _warned_at_start():
+            table = (text := self._text()).table()
+            pairs = map(frozenset, read_pairs(table, self.tables).tolist())
+            last = dict(zip(pairs, table.positions, strict=True))
+            added = [last[pair] for pair in map(frozenset, revision.added) if pair in last]
+            text.with_rows(revision.removed).without_rows(added)[0].write()
+
+    def _row(self, table: Table, left: int, right: int, match: bool | None) -> dict[str, str]:
+        ids = self.tables.ids.gather([left, right])
+        answer = "" if match is None else str(int(match))
+        row = dict(zip(LABEL_COLUMNS, [*ids, answer], strict=True))
+        if names_tables(table, self.tables):
+            return row | self._names(left, right, table.matches("format_version"))
+        if self.tables.turns[[left, right]].tolist() != [0, min(1, len(self.tables.sides) - 1)]:
+            raise InputError(
+                f"{self.path} does not name the tables of its ids, so it cannot hold this pair. "
+                "Add the columns left_table and right_table to it, or start a new file."
+            )
+        return row
 
     def _text(self) -> TextTable:
         text = TextTable.read(self.path) if self.path.exists() else TextTable(self.path, "")
@@ -81,6 +117,11 @@ class LabelFile:
     def _names(self, left: int, right: int, versioned: object) -> dict[str, str]:
         names = dict(zip(TABLE_COLUMNS, self.tables.names.gather([left, right]), strict=True))
         return names | ({"format_version": str(FORMAT_VERSION)} if versioned else {})
+
+
+def _code(match: bool | None) -> int:
+    """Return an answer as `read_answers` does."""
+    return -1 if match is None else int(match)
 
 
 def _warned_at_start() -> warnings.catch_warnings:
