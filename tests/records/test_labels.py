@@ -41,3 +41,15 @@ def test_an_unknown_answer_is_refused():
 def test_a_later_format_is_refused():
     with pytest.raises(rp.InputError, match="label format '3'"):
         read(("8", "a", 1, 3), names=("left_id", "right_id", "match", "format_version"))
+
+
+def test_labels_that_name_two_tables_are_read_either_way_round_but_not_within_one():
+    rows = ("right", "a", "left", "8", 1), ("left", "007", "left", "8", 1)
+    names = "left_table", "left_id", "right_table", "right_id", "match"
+    with pytest.warns(rp.RelpriorWarning, match="1 label within one table"):
+        assert read(*rows, names=names) == {(1, 2): True}
+
+
+def test_the_copies_of_a_column_called_table_are_not_taken_for_names_of_tables():
+    names = "left_id", "right_id", "match", "left_table", "right_table"
+    assert read(("8", "a", 1, "oak", "pine"), names=names) == {(1, 2): True}

@@ -154,10 +154,10 @@ def read_inputs(
         return _one_or_two(names, tables, ids if id else None, own, matcher)
 
     # A=B may be LEFT=RIGHT though A is a table's name, as with May.xlsx June.xlsx --sheet May=June.
-    given = {
-        text.partition("=")[0].strip() for each in (id, sheet, encoding) for text in each or ()
-    }
-    doubtful = not pooled and given & set(table_names(paths, [None] * len(paths)))
+    options = [each for each in (id, sheet, encoding) if each]
+    given = {each[0].partition("=")[0].strip() for each in options if "=" in each[0]}
+    once = not pooled and all(len(each) == 1 for each in options)
+    doubtful = once and bool(given & set(table_names(paths, [None] * len(paths))))
     try:
         tables = read(by_name=not doubtful)
     except InputError:
@@ -229,6 +229,9 @@ def _read(
         read_table(path, sheet=its, encoding=code, expected=[own or usual_ids[k % len(usual_ids)]])
         for k, (path, its, code, own) in enumerate(zip(paths, sheets, encodings, ids, strict=True))
     ]
+    for name, table, own in zip(names, tables, ids, strict=True):
+        if by_name and own and f"{name}={own}" in (id or ()):
+            table.find(own)  # Of two tables, one would otherwise make do with the other's.
     return names, tables, ids
 
 

@@ -1,6 +1,5 @@
 """What tables are called, and options that give each table a value of its own."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +18,7 @@ def table_names(paths: Sequence[Path], sheets: Sequence[str | None]) -> list[str
             depth += 1
         name = file.name if any(other.parent == file.parent for other in namesakes) else _stem(file)
         name = Path(*own[len(own) - depth :], name).as_posix()
-        names.append(f"{name}:{sheet}" if sheet and Counter(files)[file] > 1 else name)
+        names.append(f"{name}:{sheet}" if sheet and files.count(file) > 1 else name)
     return names
 
 
@@ -36,12 +35,12 @@ def for_each_table(
         name, sign, value = (part.strip() for part in text.partition("="))
         if not sign:
             common = [name or None] * len(names)
-        elif by_name and name in names:
+        elif len(names) > 2 and text.count("=") == len(names) - 1:
+            common = [part.strip() or None for part in text.split("=")]
+        elif by_name and names.count(name) == 1:
             own[name] = value
         elif len(names) <= 2:
             common = [name or None, value or None][: len(names)]
-        elif text.count("=") == len(names) - 1:
-            common = [part.strip() or None for part in text.split("=")]
         else:
             raise InputError(
                 f"{option} {text} names the table {name!r}, but the tables are "

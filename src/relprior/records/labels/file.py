@@ -47,6 +47,8 @@ class LabelFile:
         if is_new:
             self._text().write()
         read_labels(self._text().table(), self.tables)
+        if self.tables.pooled and not names_tables(self._text().table(), self.tables):
+            self._upgrade()
         ids = self.tables.ids
         if len(formulas := ids.filter(is_formula(ids))):
             warnings.warn(
@@ -108,6 +110,18 @@ class LabelFile:
                 "Add the columns left_table and right_table to it, or start a new file."
             )
         return row
+
+    def _upgrade(self) -> None:
+        """Name the tables in a file of version 1, so that it can hold any pair of a pool."""
+        text = self._text()
+        added = self._names(0, len(self.tables) - 1, not text.table().matches("format_version"))
+        text.with_columns(added).write()
+        warnings.warn(
+            f"{self.path} has gained the columns {', '.join(added)}, since its pairs may now be of "
+            "any of the tables.",
+            RelpriorWarning,
+            stacklevel=3,
+        )
 
     def _text(self) -> TextTable:
         text = TextTable.read(self.path) if self.path.exists() else TextTable(self.path, "")
