@@ -1,4 +1,4 @@
-"""Make up the tutorial's tables: people as a shop's list has them, and as its accounts do.
+"""Make up the tutorial's tables: people as a shop, its accounts and its carrier list them.
 
 Every person, street and town is invented. The phone numbers are in a range kept for fiction.
 """
@@ -138,6 +138,16 @@ def write_labels(name: str, tables: list[str], person_of: dict[str, Record], cou
         write(name, LABEL_COLUMNS, rows)
 
 
+def write_deliveries(name: str, people: list[Record], days: list[date], rng: Random) -> None:
+    """Write the carrier's list, which has no ids, other names for its columns, and placeholders."""
+    rows = []
+    for person, day in zip(people, sorted(rng.choices(days, k=len(people))), strict=True):
+        record = retyped(person, rng)
+        phone = record.phone or rng.choice(["n/a", "0000000000"])
+        rows.append([f"{day}", record.name, record.address, record.town, record.postcode, phone])
+    write(name, ["delivered", "recipient", "address", "town", "postcode", "phone"], rows)
+
+
 def main() -> None:
     rng = Random(0)
     people = population(rng)
@@ -163,6 +173,10 @@ def main() -> None:
     who, records = zip(*entries, strict=True)
     write_records("members.csv", zip(ids, records, strict=True))
     write_labels("member-labels.csv", ["members.csv"], dict(zip(ids, who, strict=True)), 20)
+
+    days = [date(2024, 1, 1) + timedelta(day) for day in range(98)]
+    write_deliveries("deliveries.csv", rng.choices(people[:92], k=70), days[:-7], rng)
+    write_deliveries("new-deliveries.csv", rng.sample(people[80:], 12), days[-7:], rng)
 
 
 if __name__ == "__main__":
