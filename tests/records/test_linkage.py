@@ -60,7 +60,7 @@ def test_the_clusters_and_the_review_page_are_those_of_the_command(tmp_path):
     linkage = rp.RecordMatcher().match(MEMBERS)
     assert linkage.clusters.cluster_size.max() > 1
     written = pd.read_csv(file, dtype=str, keep_default_na=False)
-    pd.testing.assert_frame_equal(linkage.clusters.astype(str), written)
+    pd.testing.assert_frame_equal(linkage.clusters.astype(str), written.iloc[:, :-3])
     linkage.save_report(tmp_path / "own.html")
     own = (tmp_path / "own.html").read_text(encoding="utf-8")
     assert own.count("<tr") == page.read_text(encoding="utf-8").count("<tr") > 0

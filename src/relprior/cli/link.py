@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relprior.checks import real_number
-from relprior.cli import record_options
+from relprior.cli import master_options, record_options
 from relprior.cli.progress import progress_in_stages
 from relprior.cli.terminal import note, print_csv
 from relprior.errors import InputError
@@ -17,6 +17,8 @@ from relprior.plurals import counted
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from relprior.records.linkage import Linkage
 
 
 def link(
@@ -60,6 +62,10 @@ def link(
         Path | None,
         typer.Option(metavar="FILE", help="Write each record with its cluster."),
     ] = None,
+    previous: master_options.Previous = None,
+    changes: master_options.Changes = None,
+    master: master_options.Master = None,
+    prefer: master_options.Prefer = None,
     report: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Write an HTML page for review.")
     ] = None,
@@ -77,7 +83,9 @@ def link(
     if threshold is not None:
         real_number("--threshold", threshold, positive=True, most=1)
     paths = [path for path in (left, right, *(more or ())) if path]
-    pooled = len(paths) > 2 or bool(clusters or distinct)
+    of_entities = {"--clusters": clusters, "--master": master, "--previous": previous}
+    grouping = next((option for option, path in of_entities.items() if path), None)
+    pooled = len(paths) > 2 or bool(grouping or distinct)
     if one_to_one and len(paths) == 1:
         raise InputError("--one-to-one needs two tables. To group duplicates, use --clusters.")
     if one_to_one and pooled:
@@ -85,14 +93,19 @@ def link(
             "--one-to-one links two tables, without clusters. To give no entity two records of "
             "one table, name that table with --distinct."
         )
-    if clusters and pairs:
-        raise InputError("--clusters groups all the records. Leave it out, or leave out --pairs.")
+    if grouping and pairs:
+        raise InputError(f"{grouping} groups all the records. Leave it out, or leave out --pairs.")
+    if changes and not previous:
+        raise InputError("--changes lists what differs from --previous. Add that, or leave it out.")
+    rules = master_options.rules(prefer, master)
     output = None if output == Path("-") else output
     _check_destinations(
-        tables={"-o": output, "--clusters": clusters},
+        tables={"-o": output, "--clusters": clusters, "--master": master, "--changes": changes},
         others={"--report": report, "--save": save},
         inputs=[path for path in (*paths, labels, pairs, saved) if path],
     )
+    others = output, master, changes, report, save
+    replaces = master_options.check_previous(previous, clusters, others)
 
     from relprior.records.labels import LABEL_COLUMNS, PAIR_COLUMNS
     from relprior.tables.reading import read_table
@@ -114,17 +127,25 @@ def link(
     matcher.threshold = threshold or matcher.threshold
     answers = read_table(labels, expected=LABEL_COLUMNS, allow_empty=True) if labels else None
     wanted = read_table(pairs, expected=PAIR_COLUMNS, allow_empty=True) if pairs else None
+    earlier = read_table(previous, expected=["cluster"]) if previous else None
+    master_options.check_rules(rules, tables)
     if saved:
         note(f"The matcher is from {saved}.")
+    linkage: Linkage
     with progress_in_stages() as progress:
-        linkage = matcher.match(
-            tables,
-            labels=answers,
-            pairs=wanted,
-            one_to_one=one_to_one,
-            fit=not saved,
-            progress=progress,
-        )
+        if grouping:
+            linkage = entities = matcher.resolve(
+                tables, answers, earlier, fit=not saved, progress=progress
+            )
+        else:
+            linkage = matcher.match(
+                tables,
+                labels=answers,
+                pairs=wanted,
+                one_to_one=one_to_one,
+                fit=not saved,
+                progress=progress,
+            )
 
     if save:
         matcher.save(save)
@@ -132,7 +153,13 @@ def link(
     if report:
         linkage.save_report(report)
         note(f"Wrote the review page {report}")
-    if clusters:
+    if master:
+        _write(master, entities.master(rules).to_dict(), ids=("cluster",))
+    if changes:
+        _write(changes, entities.changes.to_dict(), ids=("cluster",))
+    if clusters:  # After those, so that a run which fails on one can be repeated.
+        if replaces:
+            master_options.keep_copy(clusters)
         _write_clusters(clusters, linkage.clusters, tables.pooled)
     shown = linkage.pairs if everything or pairs else linkage.matches
     _write_pairs(output, shown(details=True))

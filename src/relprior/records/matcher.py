@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.plurals import counted
@@ -14,6 +17,8 @@ from relprior.records.decisions import Decisions, decide
 from relprior.records.features.fields import agreeing_fields, find_fields, require_shared
 from relprior.records.features.kinds import checked_kinds
 from relprior.records.labels import Labels, read_labels, read_pairs
+from relprior.records.lasting.file import listing_of, read_previous
+from relprior.records.lasting.history import History, history_of, starting_clusters
 from relprior.records.linkage import Linkage
 from relprior.records.model import Model, prepare, resolve, train
 from relprior.records.pool import Entities
@@ -175,6 +180,7 @@ class RecordMatcher:
         self,
         tables: Mapping[str, Frame] | Frame,
         labels: Frame | None = None,
+        previous: Frame | None = None,
         *,
         ids: Mapping[str, str] | None = None,
         names: Mapping[str, Mapping[str, str]] | None = None,
@@ -188,6 +194,9 @@ class RecordMatcher:
         tables use; columns that get one name are joined. No entity has two records of a table in
         `distinct`. Labels name their tables in `left_table` and `right_table`. With `fit=False`,
         the matcher is applied as it is.
+
+        Entities keep the ids that they have in `previous`, the `clusters` of an earlier result.
+        With `fit=False` too, only what has changed since is searched, merged and listed in pairs.
         """
         if isinstance(tables, Mapping) or ids or names or distinct:
             read = pool_of(
@@ -195,7 +204,16 @@ class RecordMatcher:
             )
         else:
             read = tables_of(tables, None, self.id)
-        return Entities(*self._decide(read, labels, None, False, fit, _checked(progress)))
+        progress, records, history = _checked(progress), listing_of(read, self.ignore), None
+        if previous is not None:
+            history = history_of(read_previous(previous, read), records, read)
+            progress(history.describe(), None)
+        model, scores, found, known = self._decide(
+            read, labels, None, False, fit, progress, history
+        )
+        if history and found.clusters is not None:
+            found = replace(found, clusters=history.ids(found.clusters, scores.rank))
+        return Entities(model, scores, found, known, records.hashes, history)
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -254,13 +272,14 @@ class RecordMatcher:
         one_to_one: bool,
         fit: bool,
         progress: Progress,
+        history: History | None = None,
     ) -> tuple[Model | version1.Model, Scores, Decisions, Labels]:
         """Fit or apply the matcher, and return the parts of a result."""
         if fit:
             model, grader, known, wanted = self._fit(tables, labels, pairs, progress)
             scores = _resolved(model, grader, known, progress)
         else:
-            scores, known, wanted = self._apply(tables, labels, pairs, progress)
+            scores, known, wanted = self._apply(tables, labels, pairs, progress, history)
 
         def begin(count: int) -> Advance:
             progress(f"{counted(count, 'pair')} to score.", None)
@@ -288,9 +307,14 @@ class RecordMatcher:
         return replace(model, threshold=self.threshold_), grader, known, wanted
 
     def _apply(
-        self, tables: Tables, labels: Frame | None, pairs: Frame | None, progress: Progress
+        self,
+        tables: Tables,
+        labels: Frame | None,
+        pairs: Frame | None,
+        progress: Progress,
+        history: History | None,
     ) -> tuple[Scores, Labels, Pairs | None]:
-        """Score the tables with what was learned before."""
+        """Score the tables with what was learned before, or what is new since their `history`."""
         model = self._model
         if tables.pooled and isinstance(model, version1.Model):
             raise InputError(
@@ -308,8 +332,13 @@ class RecordMatcher:
             from relprior.records.version1.scoring import scores_of
 
             return scores_of(model, tables, advance), known, wanted
-        grader = prepare(tables, model.fields, model, advance)
-        return _resolved(model, grader, known, progress), known, wanted
+        if history is None:
+            grader = prepare(tables, model.fields, model, advance)
+            return _resolved(model, grader, known, progress), known, wanted
+        settled = history.settled(tables, known)
+        grader = prepare(tables, model.fields, model, advance, np.flatnonzero(settled == 0))
+        start = starting_clusters(settled, grader.nodes)
+        return _resolved(model, grader, known, progress, start), known, wanted
 
 
 class _NotFittedError(InputError, AttributeError):
@@ -332,9 +361,11 @@ def _labels_and_pairs(
     return read_labels(labels, tables), None if pairs is None else read_pairs(pairs, tables)
 
 
-def _resolved(model: Model, grader: Grader, labels: Labels, progress: Progress) -> Scores:
+def _resolved(
+    model: Model, grader: Grader, labels: Labels, progress: Progress, start: NDArray | None = None
+) -> Scores:
     advance = _begin("Finding entities", progress)
-    scores = resolve(model, grader, labels)
+    scores = resolve(model, grader, labels, start)
     advance(1.0)
     return scores
 

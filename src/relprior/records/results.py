@@ -60,7 +60,8 @@ def cluster_columns(numbers: NDArray[np.intp], tables: Tables) -> dict[str, Any]
     """Return every record with its cluster. Those of a pool are text, under their table's name."""
     side, rows = tables.left, np.arange(len(numbers))
     names = side.table.names
-    found = [("cluster", numbers), ("cluster_size", np.bincount(numbers)[numbers])]
+    _, entity, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+    found = [("cluster", numbers), ("cluster_size", sizes[entity])]
     if tables.pooled:
         cells = [("source_table", tables.names), ("id", tables.ids), *pooled_cells(tables).items()]
         shown = [(name, _texts(tables, each, rows)) for name, each in cells]

@@ -74,9 +74,9 @@ def tally(decisions: Decisions, model: Learned, tables: Tables) -> str:
         f"at a threshold of {model.threshold:g}."
     )
     if decisions.clusters is not None:
-        clusters = counted(int(decisions.clusters.max()), "cluster")
+        sizes = np.unique(decisions.clusters, return_counts=True)[1]
+        clusters = counted(len(sizes), "cluster")
         found += f" That leaves {clusters} of {counted(len(tables), 'record')}."
-        sizes = np.bincount(decisions.clusters)
         if (within := int(sizes @ (sizes - 1) // 2)) > len(matched):
             found += f" The matches are only some of the {within:,} pairs within those clusters."
         return found

@@ -1,0 +1,1 @@
+"""The master list: one best record for each entity."""
