@@ -113,7 +113,7 @@ def _synonyms(columns: Renamings) -> list[tuple[tuple[str, ...], str]]:
         lefts_of[rights] = (*lefts_of.get(rights, ()), name)
     found = []
     for rights, lefts in lefts_of.items():
-        whole = "+".join(min(lefts, rights, key=len))
+        whole = "+".join(lefts if len(lefts) <= len(rights) else rights)
         found += [(parts, whole) for parts in (lefts, rights) if parts != (whole,)]
     return found
 

@@ -92,7 +92,7 @@ class Contest:
 
     def barred(self, edges: Pairs) -> NDArray[np.bool_]:
         """Mark the pairs of clusters that a rule keeps apart."""
-        return clashes(self.marks, edges).any(axis=1)
+        return np.asarray(clashes(self.marks, edges).any(axis=1))
 
     def repeated(self, edges: Pairs) -> NDArray[np.bool_]:
         """Return whether both clusters have a record of the left table, and of the right."""

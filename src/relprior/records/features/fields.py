@@ -146,7 +146,7 @@ def require_shared(tables: Tables, fields: Sequence[Field]) -> None:
         return
     has = np.array([[bool(each) for each in field.positions(tables)] for field in fields])
     advice = "with --column TABLE.COLUMN=NAME or, in Python, names={'table': {'column': 'name'}}."
-    for field in compress(fields, ~has.any(axis=1)):
+    for field in compress(fields, has.sum(axis=1) == 0):
         raise InputError(
             f"The matcher compares {field.name!r}, but no table has values in such a column. "
             f"Give a column that name, {advice}"
