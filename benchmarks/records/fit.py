@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 from collection import FAMILIES, Case, faults, generated, generated_people, public, shuffled
+from hazards import hazards
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
@@ -55,7 +56,6 @@ SMALL = (
     "values differ",
     "digits agree",
     "digits differ",
-    "short of strangers",
 )
 START |= dict.fromkeys((*SMALL, "larger size", "smaller size", "matched"), 0.1)
 SLIPS = 0.01
@@ -218,6 +218,7 @@ def main() -> None:
         *generated(0),
         generated_people(2500, 1),
         *faults(),
+        *hazards(),
     ]
     fits = fit(cases, list(FAMILIES) if options.left_out else [])
     Path(shipped.__file__).with_suffix(".json").write_text(as_json(fits.pop(None)))

@@ -92,7 +92,8 @@ def train(
     constants = constants or shipped()
     found = untaught(grader, agree, constants, part_of(advance, 0, 1 + bool(len(labels.match))))
     if len(labels.match):
-        found = taught(found, labels, constants)
+        before, found = found, taught(found, labels, constants)
+        _warn_of_upset(len(before.forest.merges.pairs), len(found.forest.merges.pairs), labels)
     return model_of(found, labels, pairs)
 
 
@@ -157,6 +158,17 @@ def best_threshold(probability: NDArray) -> float:
     found = np.cumsum(np.sort(probability)[::-1])
     half_f1 = found / (np.arange(1, len(found) + 1) + probability.sum())
     return round(float(half_f1.max(initial=LOWEST_THRESHOLD)), 3)
+
+
+def _warn_of_upset(before: int, after: int, labels: Labels) -> None:
+    """Labels that are wrong in one way bear each other out, and so none of them looks absurd."""
+    if before - after > len(labels.match) and after < before / 4:
+        warnings.warn(
+            f"The tables alone show {before:,} duplicates, and the labels leave {after:,}. That is "
+            "right if those are lookalikes. If not, check that 1 marks a match and 0 a non-match.",
+            RelpriorWarning,
+            stacklevel=5,
+        )
 
 
 def _warn_of_strange_matches(grader: Grader, labels: Labels) -> None:

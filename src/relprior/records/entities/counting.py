@@ -48,20 +48,20 @@ def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
     sure = np.bincount(entity, merged, len(grader)) / np.maximum(partition.sizes, 1)
     inner, copied = _inner_pairs(partition), grader.copied()
     matches = levels(inner, sure[partition.cluster[inner[:, 0]]] / 2) + of_edges(missed)
+    # Copies show how clean a table is, but not how likely two different records are to match.
     matches += levels(np.column_stack([copied, copied]), np.ones(len(copied)))
     if not grader.single:
         fresh = merges.sizes[:, 1] == 1
         of_first_pairs = levels(merges.pairs[fresh], merged[fresh])
         matches = of_first_pairs if first else (matches + of_first_pairs) / 2
     matched = partition.sizes[partition.cluster] > 1
-    matched[copied] = True
     return Counts(
         matches,
         levels(labels.pairs, labels.match),
         of_edges(lookalike) + levels(labels.pairs, ~labels.match),
         grader.stranger_levels,
         np.not_equal(*partition.cluster[grader.strangers].T) + 1e-3,
-        merged.sum() + missed.sum() + len(copied),
+        merged.sum() + missed.sum(),
         lookalike.sum(),
         len(grader),
         int(np.count_nonzero(partition.sizes)),

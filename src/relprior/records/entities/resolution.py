@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
 from relprior.records.chunks import Advance, in_chunks, unwatched
-from relprior.records.entities.evidence import alone, standing
+from relprior.records.entities.evidence import CLEAR, alone, standing
 from relprior.records.entities.merging import Forest, Judge, merge, vouched
 from relprior.records.entities.overruling import overruled
 from relprior.records.entities.rules import clashes, held, reasons
@@ -192,10 +192,13 @@ class Resolution:
         return nodes, clusters, copies, ~copies & ~apart, apart
 
     def _of_copies(self, nodes: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
-        """Return the inputs and the log-odds of a record and its exact copy, which has no rival."""
+        """Return the inputs and the log-odds of a record and its exact copy.
+
+        Their only rival is chance, which is a close one if they say no more than a given name.
+        """
         pairs = np.column_stack([nodes, nodes])
         own, strangers = alone(self._grader, self.judge.variation, pairs, self._grader.grade(pairs))
-        inputs = np.hstack([own, _against_rivals(np.full(len(nodes), np.inf))])
+        inputs = np.hstack([own, _against_rivals(2 * np.maximum(strangers + CLEAR, 0))])
         return inputs, np.where(np.isinf(strangers), -np.inf, inputs @ self.judge.weights)
 
     def _own(self, nodes: Pairs, grades: Grades) -> NDArray[np.float64]:

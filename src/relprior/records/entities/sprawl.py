@@ -29,7 +29,10 @@ def warn_of_sprawl(scores: Scores, clusters: NDArray[np.intp], matches: Pairs) -
     for number in large[np.argsort(-sizes[large], kind="stable")]:
         members = np.flatnonzero(clusters == number)
         members = members[np.argsort(scores.rank[members])]
-        any_two = scores.similarity(rng.choice(members, (_SAMPLED, 2)))
+        drawn = rng.choice(members, (_SAMPLED, 2))
+        if scores.equal(drawn).mean() >= 0.5:  # So many alike make their values common, not unlike.
+            continue
+        any_two = scores.similarity(drawn)
         matching = scores.similarity(matches[clusters[matches[:, 0]] == number])
         if len(matching) and np.median(any_two) < ALIKE * np.median(matching):
             example = scores.tables.ids[int(members[0])]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from relprior.records.features.encoding import Encoded
 from relprior.records.features.fields import Field
 
-DEFINING = ("name", "birth", "title")
+DEFINING = ("name", "surname", "birth", "title")
 """The roles of the fields that say which thing a record is."""
 DIGITS = ("codes", "numerals")
 """The views, and roles, of the numbers within a text. They tell a model or a flat from the next."""
@@ -27,7 +27,9 @@ names a class of things, and so defines none."""
 
 _BIRTH = re.compile(r"birth|born|dob|geburt|geboor|naissance|nacimiento|nascita")
 _TITLE = re.compile(r"(name|naam|nom|nombre|nome)$|titl|titel|titre|titulo")
-_FAMILY = re.compile(r"last|sur|family|nach|achter")
+_FAMILY = re.compile(
+    r"^(last|family|l)[ _-]?(name)?$|(last|sur|family|nach|achter)[ _-]?na|apellido|cognome"
+)
 
 
 class Channel(NamedTuple):
@@ -62,10 +64,15 @@ def _role(field: Field, codes: NDArray[np.int32]) -> str:
     names = [name.casefold() for name in field.left + field.right]
     if field.kind == "date" and any(map(_BIRTH.search, names)):
         return "birth"
-    titled = any(map(_TITLE.search, names)) and not all(map(_FAMILY.search, names))
-    if field.kind != "name" and not (field.kind == "text" and titled):
+    if field.kind == "name":
+        role = "name"
+    elif field.kind == "text" and all(map(_FAMILY.search, names)):
+        role = "surname"
+    elif field.kind == "text" and any(map(_TITLE.search, names)):
+        role = "title"
+    else:
         return field.kind
     counts = np.bincount(codes[codes >= 0])
     if 2 * counts.sum() < len(codes) or counts @ (counts - 1) > SOME * counts.sum() ** 2:
         return "text"
-    return "name" if field.kind == "name" else "title"
+    return role

@@ -1,4 +1,4 @@
-"""What the matcher believes before it has seen a table. `benchmarks/records/fit.py` fits it all."""
+"""What the matcher believes before it has seen a table. `benchmarks/records/fit.py` fits it."""
 
 import json
 from dataclasses import dataclass

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from relprior.records.features.comparison import Comparer, Comparison
 from relprior.records.features.encoding import Encoded
 from relprior.records.features.fields import Field
+from relprior.records.features.marks import in_conflict, marks_in
 from relprior.records.features.name_words import name_words
 from relprior.records.features.values import Values
 from relprior.records.scoring.channels import DIGITS, Channel
@@ -30,8 +31,15 @@ SHORTER = 0.65
 WORDS = 0.3
 """The share of whole words in the similarity of texts. The rest is trigrams, for slips."""
 
+THIN = 4
+"""Rare words that an empty record is short of. A given name alone must not pass for a person."""
+SAME_PLACE = 10.0
+"""In metres: about what two readings of one spot differ by."""
+GENERATION = 15 * 365
+"""Dates that are this many days apart are two dates, though their days and months agree."""
+
 MEASURES = ("similarity", "containment", "siblings", "rare words")
-"""Of the whole pair. *Siblings* read alike but for a number: Flat 1 and Flat 2, 4 GB and 8 GB."""
+"""Of the whole pair. *Siblings* read alike but for a number or a letter, as Flat A and B do."""
 
 
 class Grades(NamedTuple):
@@ -70,11 +78,15 @@ class Levels:
         self.comparer, self._encoded, self._scale = Comparer(encoded), encoded, scale
         self._kinds = [field.kind for field in fields]
         self._blocks = {(block.field, block.view): k for k, block in enumerate(encoded.blocks)}
-        self._names = {
-            field: name_words(text.filter(text != "").unique().sort())
-            for field, (text, _) in enumerate(values)
-            if self._kinds[field] == "name"
-        }
+        said = self.comparer.totals[:, encoded.first_blocks[: len(fields)]].sum(axis=1)
+        self._lacking = 1 - np.minimum(said / np.clip(np.median(said) / 2, 1e-6, 1), 1)
+        """How far a record is from saying one rare word, or half of what records usually say."""
+        self._names, self._marks = {}, {}
+        for field, (text, _) in enumerate(values):
+            if self._kinds[field] == "name":
+                self._names[field] = name_words(text.filter(text != "").unique().sort())
+            elif self._kinds[field] == "text":
+                self._marks[field] = marks_in(text.filter(text != "").unique().sort())
 
     def of(self, pairs: Pairs) -> Grades:
         compared = self.comparer.compare(pairs)
@@ -85,13 +97,19 @@ class Levels:
                 levels[:, k] = self._of_digits(field, role, pairs, compared)
             else:
                 levels[:, k] = self._of_values(field, pairs, compared)
-            if role == "numerals" and field < len(self._kinds):
-                conflict = (levels[:, k] > BLANK) & (levels[:, k] < CONTAINED)
-                alike = np.clip((levels[:, field] - HALF) / np.float32(CONTAINED - HALF), 0, 1)
-                siblings = np.maximum(siblings, conflict * alike)
-        for field, kind in enumerate(self._kinds):
-            if kind == "text":  # The first word's worth is in the level already.
-                rare += np.maximum(compared.shared[:, self._blocks[field, "words"]] - 1, 0)
+        for field, marks in self._marks.items():
+            alike = np.clip((levels[:, field] - HALF) / np.float32(CONTAINED - HALF), 0, 1)
+            conflict = in_conflict(*marks[self._encoded.codes[:, field][pairs.T]]) & (alike > 0)
+            for k, channel in enumerate(self._scale.channels):
+                if channel.role in DIGITS and channel.field in (field, len(self._kinds)):
+                    levels[conflict, k] = np.minimum(levels[conflict, k], HALF)  # 13 A is not 13 B.
+            if (field, "numerals") in self._scale.channels:
+                digits = levels[:, self._scale.channels.index(Channel(field, "numerals"))]
+                conflict |= (digits > BLANK) & (digits < CONTAINED)
+            siblings = np.maximum(siblings, conflict * alike)
+            # The first word's worth is in the level already.
+            rare += np.maximum(compared.shared[:, self._blocks[field, "words"]] - 1, 0)
+        rare -= THIN * np.maximum(*self._lacking[pairs.T])
         containment = np.maximum(*compared.containment.T)
         return Grades(levels, np.column_stack([compared.similarity, containment, siblings, rare]))
 
@@ -101,9 +119,13 @@ class Levels:
 
         codes, kind = self._encoded.codes[:, field][pairs], self._kinds[field]
         if (points := self._encoded.points[field]) is not None:
-            level = (_apart(points, pairs) <= self._scale.distances[field, :, None]).sum(axis=0)
-            if kind == "date":  # A slip in one part moves a date far.
-                level = np.maximum(level, HALF * (overlap("date_parts") > STEPS[HALF - 1]))
+            apart = _apart(points, pairs)
+            level = (apart <= self._scale.distances[field, :, None]).sum(axis=0)
+            if kind == "place":
+                level = np.where(apart < SAME_PLACE, EQUAL, level)
+            elif kind == "date":  # A slip in one part moves a date far.
+                slip = (overlap("date_parts") > STEPS[HALF - 1]) & (apart < GENERATION)
+                level = np.maximum(level, HALF * slip)
         elif kind == "name":
             level = _level(self._names[field].closeness(codes))
         elif kind == "text":

@@ -28,6 +28,12 @@ MOST_SLACK = 2.0
 """Without labels, a defining field differs within an entity at most this many times as often as is
 usual, and less in clean tables. Otherwise a few households taken for one person would teach that
 names do not matter."""
+UNSEEN = 0.3
+"""Added to the strangers at each level: one that no random pair has is rare, not impossible."""
+TELLING = 1.5
+"""Below this m/u of an equal value, as in a column of sources, a rare value counts for no more."""
+FULL_OF_REPEATS = 0.3
+"""The share of merges that repeat a table where both have two records for each entity."""
 FEWEST = 0.01
 """Neither matches nor lookalikes are taken to be rarer than this share of the other."""
 
@@ -76,7 +82,7 @@ class Variation:
 
 def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) -> Variation:
     """Return the variation that the counts show, starting from what is usual for each role."""
-    u = _shares(histogram(counts.strangers, counts.apart) + 0.3)
+    u = _shares(histogram(counts.strangers, counts.apart) + UNSEEN)
     usual_m = np.array([constants.matches[role] for _, role in channels])
     usual_r = (u + np.array([constants.lookalikes[role] for _, role in channels])) / 2
     seen = counts.matches + BELIEF * usual_m
@@ -92,13 +98,13 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
     ratios = np.array([*(list(map(_rising, *pair)) for pair in pairs), clean])
 
     telling = ratios[STRANGER, :, EQUAL]
-    equal = np.where(telling > 1.5, np.minimum(telling * u[:, EQUAL], 1), 0)
+    equal = np.where(telling > TELLING, np.minimum(telling * u[:, EQUAL], 1), 0)
     independence = _independence(np.log(ratios[STRANGER]), counts, ~playing(channels, DIGITS))
     merges, misses = counts.merges, counts.near_misses
     odds = [
         np.clip(3 * merges / counts.entities, 0.1, 1) * counts.nodes / counts.entities,
         (merges + BELIEF / 2 + FEWEST * misses) / (misses + BELIEF / 2 + FEWEST * merges),
-        *np.minimum((counts.repeats + 1) / (merges + 4) / 0.3, 1),
+        *np.minimum((counts.repeats + 1) / (merges + 4) / FULL_OF_REPEATS, 1),
         (counts.matched + RAREST) / (1 - counts.matched + RAREST),
     ]
     return Variation(ratios, equal, independence, np.log(odds))
