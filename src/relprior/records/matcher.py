@@ -337,7 +337,7 @@ class RecordMatcher:
             return _resolved(model, grader, known, progress), known, wanted
         settled = history.settled(tables, known)
         grader = prepare(tables, model.fields, model, advance, np.flatnonzero(settled == 0))
-        start = starting_clusters(settled, grader.nodes)
+        start = starting_clusters(settled, grader.nodes, tables)
         return _resolved(model, grader, known, progress, start), known, wanted
 
 

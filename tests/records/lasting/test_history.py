@@ -106,3 +106,15 @@ def test_a_record_that_joins_two_entities_merges_them(tables, first):
     after = matcher.resolve(old | {"web": old["crm"].filter(id=id)}, previous=parted, fit=False)
     assert after.changes.rows() == [("merged", ids(before)["crm", id], 9000, 1)]
     assert set(after.clusters["highest_cluster"]) == {9000}
+
+
+def test_a_new_record_of_a_distinct_table_joins_no_entity_that_has_one(tables, first):
+    matcher, before = first
+    id, shop = before.filter(cluster_size=2)["id"][0], tables["shop"][:-12]
+    for copied in (shop, tables["crm"]):
+        crm = pl.concat([tables["crm"], copied.filter(id=id).with_columns(id=pl.lit("0 new"))])
+        after = matcher.resolve(
+            {"crm": crm, "shop": shop}, None, before, distinct=["crm"], fit=False
+        )
+        assert after.clusters.filter(source_table="crm")["cluster"].is_unique().all()
+        assert len(after.changes) == 1

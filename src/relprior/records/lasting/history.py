@@ -50,8 +50,7 @@ class History:
         shaken = np.delete(self.previous.clusters, self.rows[self.unchanged])
         labelled = earlier[labels.pairs]
         disputed = labelled[np.equal(*labelled.T) != labels.match].ravel()
-        distinct = np.array([side.distinct for side in tables.sides])[tables.turns]
-        held = pl.DataFrame({"entity": earlier, "side": tables.turns}).filter(distinct)
+        held = pl.DataFrame({"entity": earlier, "side": tables.turns}).filter(_are_distinct(tables))
         doubled = held.filter(held.is_duplicated())["entity"].to_numpy()
         return np.where(np.isin(earlier, np.concatenate([shaken, disputed, doubled])), 0, earlier)
 
@@ -60,11 +59,19 @@ def history_of(previous: Previous, records: Listing, tables: Tables) -> History:
     return History(previous, *recognise(previous, records, tables))
 
 
-def starting_clusters(settled: NDArray[np.int64], nodes: NDArray[np.intp]) -> NDArray[np.intp]:
+def starting_clusters(
+    settled: NDArray[np.int64], nodes: NDArray[np.intp], tables: Tables
+) -> NDArray[np.intp]:
     """Return the `start` of merging: for each node the first of its settled entity, or itself."""
     start = np.arange(nodes.max() + 1)
-    members = pl.DataFrame({"entity": settled, "node": nodes}).filter(pl.col("entity") > 0)
+    # A distinct table's new record may be the copy of a member of an entity that it may not join.
+    loose = np.isin(nodes, nodes[(settled == 0) & _are_distinct(tables)])
+    members = pl.DataFrame({"entity": settled, "node": nodes}).filter((settled > 0) & ~loose)
     # Copies are one node, though they may be in two entities. Merging leaves it to part them again.
     members = members.group_by("node").agg(pl.min("entity"))
     start[members["node"]] = members.select(pl.min("node").over("entity")).to_series()
     return start
+
+
+def _are_distinct(tables: Tables) -> NDArray[np.bool_]:
+    return np.array([side.distinct for side in tables.sides])[tables.turns]

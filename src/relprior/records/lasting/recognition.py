@@ -128,8 +128,9 @@ def _signs(records: Listing, names: list[str]) -> pl.DataFrame:
 
 def _loose(cells: pl.Series) -> pl.Series:
     """Return what is left of cells after a spreadsheet has taken them for numbers or formulas."""
-    number = r"^\+?0*(\d+)(?:[.,]0+|([.,]\d*[1-9])0*)?$"
-    return cells.str.strip_prefix("'").str.replace(number, "$1$2").str.to_lowercase()
+    cells = cells.str.strip_chars_start("'+0").str.to_lowercase()
+    shortened = cells.str.strip_chars_end("0").str.strip_chars_end(".,")
+    return shortened.zip_with(cells.str.contains(r"^[0-9]*[.,][0-9]*0$"), cells)
 
 
 def _forerunners(table: str, now: pl.DataFrame, then: pl.DataFrame) -> list[str]:
