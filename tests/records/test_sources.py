@@ -137,6 +137,13 @@ def test_each_table_is_read_in_its_own_way():
     assert found["price"] == ["1234.5", "2.25", "", "", "1234.5", "2.25"]
 
 
+def test_a_small_table_of_odd_cells_changes_no_kind(tables):
+    odd = tables["crm"][:3].with_columns(born=pl.lit("spring"), phone=pl.lit("unknown"))
+    pool = pool_of(tables | {"odd": odd})
+    kinds = {field.name: field.kind for field in find_fields(pool, {}, (), {})}
+    assert (kinds["born"], kinds["phone"]) == ("date", "code")
+
+
 def test_the_table_that_lost_its_zeros_is_named():
     codes = ["00419", "06211", "06218"]
     frames = {"a": {"zip": codes, "x": codes}, "b": {"x": codes}, "c": {"zip": [419, 6211, 6218]}}

@@ -16,6 +16,8 @@ from relprior.records.tables import Side, Tables
 from relprior.tables.table import Table, data_columns, listed, squeezed
 
 MAX_FIELDS = 100
+MINOR = 0.1
+"""In a pool, a table with under this share of another's values has no say in a field's kind."""
 
 Names = tuple[str, ...]
 
@@ -91,9 +93,7 @@ def find_fields(
     for halves in _halves_of_places(tables, paired, given):
         paired = [field for field in paired if field not in halves]
         fields.append(_place(halves))
-    fields += [
-        replace(f, kind=given.get(f) or infer_kind(present(f.columns(tables)))) for f in paired
-    ]
+    fields += [replace(f, kind=given.get(f) or infer_kind(_telling(f, tables))) for f in paired]
     for field in paired:
         if field in given:
             require_kind(given[field], field.columns(tables))
@@ -202,6 +202,15 @@ def _is_compared(tables: Tables, columns: Sequence[int | None], taken: Sequence[
     return len(held) > 1 or not held[0][0].distinct
 
 
+def _telling(field: Field, tables: Tables) -> list[Column]:
+    """Return the columns that decide a field's kind. A few odd cells must not spoil a pool's."""
+    columns = present(field.columns(tables))
+    if not tables.pooled:
+        return columns
+    counts = [column.cells.n_unique() for column in columns]
+    return [each for each, n in zip(columns, counts, strict=True) if n >= MINOR * max(counts)]
+
+
 def _only_names_rows(field: Field, tables: Tables) -> bool:
     return only_names_rows(present(field.columns(tables)))
 
@@ -254,7 +263,7 @@ def _halves_of_places(
 
 
 def _are_a_place(tables: Tables, halves: Sequence[Field]) -> bool:
-    samples = (sample(column.cells) for column in present(_place(halves).columns(tables)))
+    samples = (sample(column.cells) for column in _telling(_place(halves), tables))
     fitting = [are_places(cells, named=True) for cells in samples]
     return len(halves) <= 2 and bool(fitting) and all(fitting)
 
