@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from relprior.nn.penalty import penalty, proximal_step
     from relprior.nn.prior import detach, set_strength
     from relprior.proof import Verdict
+    from relprior.records.evaluation.evaluation import Evaluation, evaluate
     from relprior.records.matcher import RecordMatcher
     from relprior.relations import (
         Relation,
@@ -37,6 +38,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "DivergedError",
+    "Evaluation",
     "InputError",
     "Lesson",
     "RecordMatcher",
@@ -51,6 +53,7 @@ __all__ = [
     "compared_columns",
     "detach",
     "equality",
+    "evaluate",
     "fit_words",
     "linear",
     "load",
@@ -83,6 +86,7 @@ _HOMES = {
     "nn.penalty": ("penalty", "proximal_step"),
     "nn.prior": ("detach", "set_strength"),
     "proof": ("Verdict",),
+    "records.evaluation.evaluation": ("Evaluation", "evaluate"),
     "records.matcher": ("RecordMatcher",),
     "relations": (
         "Relation",

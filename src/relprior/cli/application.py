@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from relprior.cli.evaluate import evaluate
 from relprior.cli.export import export
 from relprior.cli.fit.command import fit
 from relprior.cli.label import label
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (reproduce, sweep, fit, predict, verify, teach, export, link, label):
+for command in (reproduce, sweep, fit, predict, verify, teach, export, link, label, evaluate):
     app.command()(command)
 
 

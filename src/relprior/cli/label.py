@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from relprior.cli.pair_view import PairView
     from relprior.records.labels.asking import Pool, Question
     from relprior.records.labels.file import LabelFile
+    from relprior.records.tables import Pairs
 
     _Stored = tuple[Question, bool | None]
 
@@ -46,6 +47,7 @@ def label(
     from relprior.cli.pair_view import PairView
     from relprior.records.labels.asking import Pool
     from relprior.records.labels.file import LabelFile
+    from relprior.records.labels.sample import is_of_a_pool, read_sample, sample_path
     from relprior.records.model import prepare
     from relprior.records.summary import describe_fields
     from relprior.tables.writing import check_destination
@@ -62,26 +64,32 @@ def label(
         distinct=distinct,
         sheet=sheet,
         encoding=encoding,
+        pooled=not pairs and is_of_a_pool(labels),
     )
     tables, fields, agree = inputs.tables, inputs.fields, inputs.agree
     wanted = record_options.read_wanted(pairs, tables)
     file = LabelFile(labels, tables)
     file.start()
+    sample = read_sample(labels, tables) if wanted is None else wanted[:0]
     note(describe_fields(tables, fields, agree, ignore or []))
     with progress_bar("Finding candidates") as advance:
         pool = Pool(prepare(tables, fields, None, advance), wanted, agree)
 
+    if len(sample):
+        note(f"The random sample in {sample_path(labels)} is asked first, for `relprior evaluate`.")
     with typed_answers() as answers:
-        _converse(pool, file, PairView(tables, fields), answers)
+        _converse(pool, sample, file, PairView(tables, fields), answers)
     note(f"{labels} holds {_tally(file)}. Give it to `relprior link` as --labels.")
 
 
-def _converse(pool: Pool, file: LabelFile, view: PairView, answers: Iterator[str]) -> None:
+def _converse(
+    pool: Pool, sample: Pairs, file: LabelFile, view: PairView, answers: Iterator[str]
+) -> None:
     """Ask and store the answers, until told to quit or the input ends."""
     from rich.console import Console
 
     console = Console()
-    question = pool.most_informative(*file.read())
+    question = _next(pool, sample, file)
     stored: list[_Stored] = []
     # How things stood before each input, for when that turns out to be a letter of a word.
     history: list[tuple[Question | None, list[_Stored]]] = []
@@ -90,6 +98,8 @@ def _converse(pool: Pool, file: LabelFile, view: PairView, answers: Iterator[str
         if shown != (question, stored):
             shown = question, stored
             say(f"\nSo far: {_tally(file)}." if question else "\nNo pair is left to ask about.")
+            if len(sample):
+                say(_place_in(sample, file))
             if question:
                 console.print(view.of(question.left, question.right))
         if not question and not stored:
@@ -113,9 +123,28 @@ def _converse(pool: Pool, file: LabelFile, view: PairView, answers: Iterator[str
             say("This run has no answer to undo. Earlier ones can be changed in the file.")
         elif answer in _MATCH and question:
             stored = _rewrite(file, stored, [*stored, (question, _MATCH[answer])])
-            question = pool.most_informative(*file.read())
+            question = _next(pool, sample, file)
         elif answer == "quit" or (answer and not is_keyboard()):  # A pipe may never end.
             return
+
+
+def _next(pool: Pool, sample: Pairs, file: LabelFile) -> Question | None:
+    """Return the sample's first open pair or, after its last, the one that teaches most."""
+    from relprior.records.labels.asking import Question
+    from relprior.records.labels.sample import unasked
+
+    labels, asked = file.read()
+    if len(pending := unasked(sample, asked)):
+        return Question(int(pending[0, 0]), int(pending[0, 1]), float("nan"))
+    return pool.most_informative(labels, asked)
+
+
+def _place_in(sample: Pairs, file: LabelFile) -> str:
+    from relprior.records.labels.sample import unasked
+
+    if pending := len(unasked(sample, file.read()[1])):
+        return f"Pair {len(sample) - pending + 1:,} of the sample's {len(sample):,}."
+    return "The sample is answered: `relprior evaluate` has its estimate."
 
 
 def _rewrite(file: LabelFile, old: list[_Stored], new: list[_Stored]) -> list[_Stored]:

@@ -81,7 +81,7 @@ def read_records(table: Table, name: int, id: int, tables: Tables) -> NDArray[np
     names, records = table.columns[name], np.full(len(table), -1, np.intp)
     exact = names.is_in([side.name for side in tables.sides])
     for side in tables.sides:
-        loosely = ~exact & (_loose(names) == _loose(pl.Series([side.name]))[0])
+        loosely = ~exact & (loose(names) == loose(pl.Series([side.name]))[0])
         rows = ((names == side.name) | loosely).arg_true()
         own = tuple(column.gather(rows) for column in table.columns)
         part = replace(table, columns=own, positions=table.positions.gather(rows))
@@ -136,7 +136,7 @@ def _records(table: Table, column: int, side: Side) -> NDArray[np.intp]:
     ids = table.columns[column]
     rows = _rows(ids, side.ids)
     if rows.has_nulls():
-        exact, rows = rows, rows.fill_null(_rows(_loose(ids), _loose(side.ids)))
+        exact, rows = rows, rows.fill_null(_rows(loose(ids), loose(side.ids)))
         if rows.has_nulls():
             raise _unknown_ids(table, column, side, rows.is_null().arg_true())
         row = exact.is_null().arg_true()[0]
@@ -153,7 +153,7 @@ def _rows(ids: pl.Series, among: pl.Series) -> pl.Series:
     return ids.replace_strict(among.gather(rows), rows, default=None, return_dtype=pl.UInt32)
 
 
-def _loose(ids: pl.Series) -> pl.Series:
+def loose(ids: pl.Series) -> pl.Series:
     """Return what is left of ids after a spreadsheet has taken them for numbers."""
     return ids.str.strip_prefix("'").str.replace(r"^0*(\d+)(?:[.,]0+)?$", "$1").str.to_lowercase()
 

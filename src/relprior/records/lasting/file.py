@@ -76,12 +76,7 @@ def stamped(columns: dict[str, Any], hashes: Any, highest: int) -> dict[str, Any
 def read_previous(frame: Frame | Table, tables: Tables) -> Previous:
     """Read a file of clusters in either format, as it is after a spreadsheet has saved it."""
     table = as_table(frame, "The table of previous clusters")
-    versioned = bool(table.matches("cluster_format"))
-    if versioned and (version := _numbers(table, "cluster_format").max(initial=0)) > FORMAT_VERSION:
-        raise InputError(
-            f"{table.origin.source} has the cluster format {version}, and this relprior reads "
-            f"formats up to {FORMAT_VERSION}. Upgrade relprior."
-        )
+    versioned = require_known_format(table)
     named = [
         side.table.names[side.id_column] for side in tables.sides if side.id_column is not None
     ]
@@ -107,6 +102,17 @@ def read_previous(frame: Frame | Table, tables: Tables) -> Previous:
     issued = _numbers(table, "highest_cluster") if versioned else clusters
     highest = max(clusters.max(initial=0), issued.max(initial=0))
     return Previous(table.origin.source, records, clusters, int(highest))
+
+
+def require_known_format(table: Table) -> bool:
+    """Refuse clusters of a later format, and say whether they state theirs."""
+    versioned = bool(table.matches("cluster_format"))
+    if versioned and (version := _numbers(table, "cluster_format").max(initial=0)) > FORMAT_VERSION:
+        raise InputError(
+            f"{table.origin.source} has the cluster format {version}, and this relprior reads "
+            f"formats up to {FORMAT_VERSION}. Upgrade relprior."
+        )
+    return versioned
 
 
 def _numbers(table: Table, name: str) -> NDArray[np.int64]:
