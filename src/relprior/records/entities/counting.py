@@ -18,6 +18,7 @@ def before_any(grader: Grader) -> Counts:
     nothing, some = np.zeros((len(grader.scale.channels), LEVELS)), len(grader) / 4
     # In a small table, a good share of the random pairs may be matches.
     apart = np.where(np.isin(pair_keys(grader.strangers), pair_keys(grader.links)), 0.1, 1)
+    apart[grader.in_giants[grader.strangers].all(axis=1)] = 1e-3
     strangers, nodes = grader.stranger_levels, len(grader)
     repeats = np.full(2, some / 12)
     shown = nothing, nothing, nothing, strangers, apart

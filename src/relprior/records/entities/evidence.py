@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_expit
 
 from relprior.records.entities.partition import Partition
+from relprior.records.scoring.giants import LARGEST
 from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import BLANK, EQUAL, MEASURES, Grades
 from relprior.records.scoring.variation import LOOKALIKE, RATIOS, STRANGER, Variation
@@ -113,7 +114,7 @@ class _Sums:
             slope * rest,
             np.maximum(log_expit(odds), -_FAR),
             variation.odds[1] * expit(odds + larger),
-            larger,
+            np.minimum(larger, np.log(LARGEST) if self._grader.in_giants.any() else np.inf),
             smaller,
         )
         signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]

@@ -16,6 +16,7 @@ from relprior.records.features.hashing import distinct
 from relprior.records.features.values import Values
 from relprior.records.labels import Labels
 from relprior.records.scoring.channels import channels_of
+from relprior.records.scoring.giants import in_giants
 from relprior.records.scoring.levels import MEASURES, Grades, Levels, Scale, distances_in
 from relprior.records.tables import Pairs, pair_keys
 
@@ -59,7 +60,9 @@ class Grader:
         self._levels = Levels(fields, values, encoded, self.scale)
         self.link_grades = self.grade(self.links)
         self.stranger_levels = self.grade(self.strangers).levels
-        self.chance = np.column_stack([_chance(each[self.records]) for each in encoded.codes.T])
+        codes = encoded.codes[self.records]
+        self.in_giants = in_giants(codes, self.strangers, self.stranger_levels[:, : len(fields)])
+        self.chance = np.column_stack([_chance(each, ~self.in_giants) for each in codes.T])
         """(nodes, fields): the chance that a stranger has the same value."""
 
     def __len__(self) -> int:
@@ -92,12 +95,13 @@ class Grader:
         return pairs[pairs[:, 0] != pairs[:, 1]]
 
 
-def _chance(codes: NDArray[np.int32]) -> NDArray[np.float32]:
+def _chance(codes: NDArray[np.int32], counted: NDArray[np.bool_]) -> NDArray[np.float32]:
     """Count a value's holders besides the pair itself, and a part of one for those not seen.
 
     That part is larger where values are often held by many, as surnames are and telephones are not.
     """
-    counts = np.bincount(codes + 1)
+    counts = np.bincount(codes[counted] + 1, minlength=codes.max() + 2)
     filled = counts[1:]
     unseen = 0.05 + 0.5 * np.sum(filled > 4) / max(np.sum(filled > 1), 1)
-    return ((np.maximum(counts - 2, 0) + unseen) / max(filled.sum(), 1))[codes + 1].astype("f4")
+    chance = (np.maximum(counts - 2, 0) + unseen) / max(np.sum(codes >= 0), 1)
+    return chance[codes + 1].astype(np.float32)
