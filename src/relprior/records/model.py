@@ -16,6 +16,7 @@ from scipy.special import expit, logit
 
 from relprior.errors import RelpriorWarning
 from relprior.records.chunks import Advance, part_of, unwatched
+from relprior.records.entities import sifting
 from relprior.records.entities.counting import before_any, count
 from relprior.records.entities.merging import Judge
 from relprior.records.entities.resolution import Resolution, merged
@@ -29,8 +30,8 @@ from relprior.records.scoring.constants import Constants, shipped
 from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import Scale
 from relprior.records.scoring.readout import Prior
-from relprior.records.scoring.variation import Variation, estimate
-from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.records.scoring.variation import Counts, Variation, estimate
+from relprior.records.tables import Pairs, Tables, among
 
 LOWEST_THRESHOLD = 0.3
 """Where nothing matches, the expected F1 would otherwise be chased among hopeless pairs."""
@@ -65,7 +66,10 @@ def prepare(
     values = read_values(tables, fields)
     encoded = encode(tables, fields, values, model.rarities if model else None)
     candidates = search(encoded, advance, queries=queries).pairs
-    return Grader(fields, values, encoded, candidates, model.scale if model else None)
+    grader = Grader(fields, values, encoded, candidates, model.scale if model else None)
+    if len(grader) > sifting.LARGE:
+        grader.keep(sifting.promising(_judge_of(grader, before_any(grader), shipped(), 0)))
+    return grader
 
 
 def resolve(
@@ -115,11 +119,9 @@ def untaught(
     grader: Grader, agree: Sequence[int], constants: Constants, advance: Advance = unwatched
 ) -> Resolution:
     """Return the entities of the last stage, without labels."""
-    channels, counts, none = grader.scale.channels, before_any(grader), Labels.none()
-    for stage, tied in enumerate(constants.stages, 1):
-        variation = estimate(channels, counts, constants)
-        judge = Judge(grader, variation, Prior(channels, variation, tied).mean, agree)
-        found = merged(judge, none)
+    counts, none = before_any(grader), Labels.none()
+    for stage in range(1, len(constants.stages) + 1):
+        found = merged(_judge_of(grader, counts, constants, stage - 1, agree), none)
         if stage < len(constants.stages):
             counts = count(found.forest, none, first=stage == 1)
         advance(stage / len(constants.stages))
@@ -171,6 +173,14 @@ def _warn_of_upset(before: int, after: int, labels: Labels) -> None:
         )
 
 
+def _judge_of(
+    grader: Grader, counts: Counts, constants: Constants, stage: int, agree: Sequence[int] = ()
+) -> Judge:
+    channels = grader.scale.channels
+    variation = estimate(channels, counts, constants)
+    return Judge(grader, variation, Prior(channels, variation, constants.stages[stage]).mean, agree)
+
+
 def _warn_of_strange_matches(grader: Grader, labels: Labels) -> None:
     matches = labels.pairs[labels.match]
     if len(matches) < 3:
@@ -178,7 +188,7 @@ def _warn_of_strange_matches(grader: Grader, labels: Labels) -> None:
     # A large entity has more pairs than the search brings, but they are not like strangers'.
     usual = np.quantile(grader.grade(grader.strangers).measures[:, 0], 0.9)
     unlike = grader.grade(grader.nodes[matches]).measures[:, 0] <= usual
-    strange = np.sum(unlike & ~np.isin(pair_keys(matches), pair_keys(grader.candidates)))
+    strange = np.sum(unlike & ~among(matches, grader.candidates))
     if strange >= max(3, len(matches) / 2):
         warnings.warn(
             f"{strange:,} of the {len(matches):,} pairs labelled as matches have little in common. "

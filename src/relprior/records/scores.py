@@ -9,7 +9,7 @@ from scipy.special import expit
 from relprior.records.chunks import Advance, unwatched
 from relprior.records.features.fields import Field
 from relprior.records.labels.reading import Labels
-from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.records.tables import Pairs, Tables, among
 
 
 class Learned(Protocol):
@@ -89,7 +89,7 @@ class Scores(Protocol):
 def pairs_to_score(scores: Scores, labels: Labels) -> Pairs:
     """Return the candidates, the implied pairs, and any labelled pair that is not among them."""
     found = np.vstack([scores.candidates, scores.implied()])
-    missed = ~np.isin(pair_keys(labels.pairs), pair_keys(found))
+    missed = ~among(labels.pairs, found)
     return np.vstack([found, labels.pairs[missed]])
 
 

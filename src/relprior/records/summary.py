@@ -83,7 +83,7 @@ def tally(decisions: Decisions, model: Learned, tables: Tables) -> str:
     if tables.single:
         return found
     left, right = (
-        f"{len(np.unique(records)):,} of {len(side.table):,}"
+        f"{np.count_nonzero(np.bincount(records)):,} of {len(side.table):,}"
         for side, records in zip(tables.sides, matched.T, strict=True)
     )
     return f"{found} Records with a match: {left} on the left, {right} on the right."

@@ -103,8 +103,13 @@ class Tables:
 
 def pair_keys(pairs: Pairs) -> NDArray[np.int64]:
     """Return one number for each pair, whichever record comes first."""
-    low, high = np.sort(pairs, axis=1).astype(np.int64).T
-    return low << 32 | high
+    return np.minimum(*pairs.T, dtype=np.int64) << 32 | np.maximum(*pairs.T)
+
+
+def among(pairs: Pairs, others: Pairs) -> NDArray[np.bool_]:
+    """Mark the pairs that are among the others, in either order. `np.isin` is many times slower."""
+    keys, known = pair_keys(pairs), np.sort(pair_keys(others))
+    return np.append(known, -1)[np.searchsorted(known, keys)] == keys
 
 
 def tables_of(left: Frame | Tables, right: Frame | None, id: str | tuple[str, str]) -> Tables:

@@ -10,15 +10,15 @@ from relprior.records.labels import Labels
 from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import LEVELS
 from relprior.records.scoring.variation import Counts, histogram
-from relprior.records.tables import Pairs, pair_keys
+from relprior.records.tables import Pairs, among
 
 
 def before_any(grader: Grader) -> Counts:
     """Return counts that show nothing yet: a middling rate of matches, and few repeats."""
     nothing, some = np.zeros((len(grader.scale.channels), LEVELS)), len(grader) / 4
     # In a small table, a good share of the random pairs may be matches.
-    apart = np.where(np.isin(pair_keys(grader.strangers), pair_keys(grader.links)), 0.1, 1)
-    apart[grader.in_giants[grader.strangers].all(axis=1)] = 1e-3
+    apart = np.where(among(grader.strangers, grader.links), 0.1, 1)
+    apart[grader.in_giants[grader.strangers].any(axis=1)] = 1e-3
     strangers, nodes = grader.stranger_levels, len(grader)
     repeats = np.full(2, some / 12)
     shown = nothing, nothing, nothing, strangers, apart
@@ -38,7 +38,7 @@ def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
     lookalike = (1 - missed) * expit(contest.strangers)
 
     def levels(pairs: Pairs, weights: NDArray) -> NDArray:
-        return histogram(grader.grade(pairs).levels, weights)
+        return histogram(grader.levels(pairs), weights)
 
     def of_edges(weights: NDArray) -> NDArray:
         links, counts = partition.links_between(contest.edges[weights > 1e-4])

@@ -22,7 +22,7 @@ from relprior.records.labels import Labels
 from relprior.records.scoring.grader import AT_ONCE, Grader
 from relprior.records.scoring.levels import EQUAL, Grades
 from relprior.records.scoring.readout import OWN, STANDING, TERMS
-from relprior.records.tables import Pairs, Tables, pair_keys
+from relprior.records.tables import Pairs, Tables, among, pair_keys
 
 MOST_IMPLIED = 2_000_000
 """Pairs of the entities of two tables that are listed in full. An entity has a square of them."""
@@ -148,7 +148,7 @@ class Resolution:
             for each in sides
         )
         found = left.join(right, "entity", maintain_order="left_right").drop("entity").to_numpy()
-        return found[~np.isin(pair_keys(found), pair_keys(self.candidates))].astype(np.intp)
+        return found[~among(found, self.candidates)].astype(np.intp)
 
     def clusters(self, labels: Labels) -> NDArray[np.intp]:
         grader, partition = self._grader, self.forest.last.partition

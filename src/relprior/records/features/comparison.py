@@ -1,11 +1,13 @@
 """What the two records of a pair have in common, in each block and in their search vectors."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relprior.records.chunks import Advance, in_chunks, unwatched
+from relprior.records.features.blocks import Block
 from relprior.records.features.encoding import Encoded
 from relprior.records.features.prefetching import prefetch_row
 from relprior.records.features.vectors import Vectors
@@ -28,15 +30,15 @@ class Comparison(NamedTuple):
 
 
 class Comparer:
-    """Compares any pairs among some records."""
+    """Compares any pairs among some records, in some of their `blocks` or in all."""
 
-    def __init__(self, encoded: Encoded) -> None:
-        self.encoded, self._vectors = encoded, encoded.vectors
-        self._weights = [block.rarity**2 for block in encoded.blocks]
-        self._totals = [block.totals for block in encoded.blocks]
-        self.totals = np.column_stack(
-            [each[block.codes] for block, each in zip(encoded.blocks, self._totals, strict=True)]
-        )
+    def __init__(self, encoded: Encoded, blocks: Sequence[Block] | None = None) -> None:
+        self._blocks = encoded.blocks if blocks is None else blocks
+        self._vectors, self._content = encoded.vectors, encoded.content
+        self._weights = [block.rarity**2 for block in self._blocks]
+        self._totals = [block.totals for block in self._blocks]
+        totals = [each[block.codes] for block, each in zip(self._blocks, self._totals, strict=True)]
+        self.totals = np.reshape(totals, (len(totals), len(self._content))).T
         """(records, blocks): what each record shares with itself."""
 
     def compare(self, pairs: Pairs, advance: Advance = unwatched) -> Comparison:
@@ -56,11 +58,11 @@ class Comparer:
         return Comparison(shared.T, similarity, containment)
 
     def _fill(self, pairs: Pairs, shared: NDArray, cosines: NDArray, containment: NDArray) -> None:
-        dense = np.zeros(max(self._vectors.features, *map(len, self._weights)), np.float32)
-        for k, block in enumerate(self.encoded.blocks):
+        dense = np.zeros(max([self._vectors.features, *map(len, self._weights)]), np.float32)
+        for k, block in enumerate(self._blocks):
             values = block.features.indptr, block.features.indices, self._weights[k]
             _shared(*values, self._totals[k], block.codes, pairs, dense, shared[k])
-        _cosines(self._vectors, self.encoded.content, pairs, dense, cosines, containment)
+        _cosines(self._vectors, self._content, pairs, dense, cosines, containment)
 
 
 # Both kernels spread a pair's first record out in `dense`, which they find and leave all zero.

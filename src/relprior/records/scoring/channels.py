@@ -41,7 +41,7 @@ class Channel(NamedTuple):
 
 def channels_of(fields: Sequence[Field], encoded: Encoded) -> tuple[Channel, ...]:
     """Return a channel for each field's value, in order, and then those of digits."""
-    distinct = np.unique(encoded.original)
+    distinct = np.flatnonzero(np.bincount(encoded.original))
     texts = [k for k, field in enumerate(fields) if field.kind == "text"]
     with_digits = [*texts, len(fields)] if len(texts) > 1 else texts
     values = [Channel(k, _role(f, encoded.codes[distinct, k])) for k, f in enumerate(fields)]

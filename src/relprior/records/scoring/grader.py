@@ -18,7 +18,7 @@ from relprior.records.labels import Labels
 from relprior.records.scoring.channels import channels_of
 from relprior.records.scoring.giants import in_giants
 from relprior.records.scoring.levels import MEASURES, Grades, Levels, Scale, distances_in
-from relprior.records.tables import Pairs, pair_keys
+from relprior.records.tables import Pairs, among, pair_keys
 
 STRANGERS = 30_000
 """Random pairs, enough to meet a level that one pair in ten thousand has."""
@@ -68,6 +68,12 @@ class Grader:
     def __len__(self) -> int:
         return len(self.records)
 
+    def keep(self, marked: NDArray[np.bool_]) -> None:
+        """Drop the links that are not marked, and their candidates."""
+        self.links, self.link_grades = self.links[marked], self.link_grades.take(marked)
+        nodes = self.nodes[self.candidates]
+        self.candidates = self.candidates[among(nodes, self.links) | np.equal(*nodes.T)]
+
     def grade(self, pairs: Pairs) -> Grades:
         channels = len(self.scale.channels)
         row = np.dtype([("levels", np.int8, channels), ("measures", np.float32, len(MEASURES))])
@@ -79,6 +85,16 @@ class Grader:
 
         rows = in_chunks(graded, pairs, AT_ONCE)
         return Grades(rows["levels"].copy(), rows["measures"].copy())
+
+    def levels(self, pairs: Pairs) -> NDArray[np.int8]:
+        """Return the levels of any pairs, and grade only those that are not links."""
+        known, keys = pair_keys(self.links), pair_keys(pairs)
+        place = np.searchsorted(known, keys)
+        linked = np.append(known, -1)[place] == keys
+        levels = np.empty((len(pairs), len(self.scale.channels)), np.int8)
+        levels[linked] = self.link_grades.levels[place[linked]]
+        levels[~linked] = self.grade(pairs[~linked]).levels
+        return levels
 
     def of_nodes(self, labels: Labels) -> Labels:
         return Labels(self.nodes[labels.pairs], labels.match)

@@ -41,6 +41,9 @@ GENERATION = 15 * 365
 MEASURES = ("similarity", "containment", "siblings", "rare words")
 """Of the whole pair. *Siblings* read alike but for a number or a letter, as Flat A and B do."""
 
+_READ = {"text": ("words", "trigrams"), "code": ("trigrams",), "date": ("date_parts",)}
+"""The views from which the level of a value is read."""
+
 
 class Grades(NamedTuple):
     levels: NDArray[np.int8]
@@ -75,10 +78,15 @@ class Levels:
     def __init__(
         self, fields: Sequence[Field], values: Sequence[Values], encoded: Encoded, scale: Scale
     ) -> None:
-        self.comparer, self._encoded, self._scale = Comparer(encoded), encoded, scale
+        self._codes, self._points, self._scale = encoded.codes.T.copy(), encoded.points, scale
         self._kinds = [field.kind for field in fields]
-        self._blocks = {(block.field, block.view): k for k, block in enumerate(encoded.blocks)}
-        said = self.comparer.totals[:, encoded.first_blocks[: len(fields)]].sum(axis=1)
+        read = {(k, view) for k, kind in enumerate(self._kinds) for view in _READ.get(kind, ())}
+        read |= {channel for channel in scale.channels if channel.role in DIGITS}
+        blocks = [block for block in encoded.blocks if (block.field, block.view) in read]
+        self.comparer = Comparer(encoded, blocks)
+        self._blocks = {(block.field, block.view): k for k, block in enumerate(blocks)}
+        firsts = (encoded.blocks[k] for k in encoded.first_blocks[: len(fields)])
+        said = np.sum([block.totals[block.codes] for block in firsts], axis=0)
         self._lacking = 1 - np.minimum(said / np.clip(np.median(said) / 2, 1e-6, 1), 1)
         """How far a record is from saying one rare word, or half of what records usually say."""
         self._names, self._marks = {}, {}
@@ -99,7 +107,7 @@ class Levels:
                 levels[:, k] = self._of_values(field, pairs, compared)
         for field, marks in self._marks.items():
             alike = np.clip((levels[:, field] - HALF) / np.float32(CONTAINED - HALF), 0, 1)
-            conflict = in_conflict(*marks[self._encoded.codes[:, field][pairs.T]]) & (alike > 0)
+            conflict = in_conflict(*marks[self._codes[field][pairs.T]]) & (alike > 0)
             for k, channel in enumerate(self._scale.channels):
                 if channel.role in DIGITS and channel.field in (field, len(self._kinds)):
                     levels[conflict, k] = np.minimum(levels[conflict, k], HALF)  # 13 A is not 13 B.
@@ -117,8 +125,8 @@ class Levels:
         def overlap(view: str) -> NDArray:
             return self._overlap(field, view, pairs, compared)[0]
 
-        codes, kind = self._encoded.codes[:, field][pairs], self._kinds[field]
-        if (points := self._encoded.points[field]) is not None:
+        codes, kind = self._codes[field][pairs], self._kinds[field]
+        if (points := self._points[field]) is not None:
             apart = _apart(points, pairs)
             level = (apart <= self._scale.distances[field, :, None]).sum(axis=0)
             if kind == "place":
