@@ -20,7 +20,7 @@ def before_any(grader: Grader) -> Counts:
     apart = np.where(among(grader.strangers, grader.links), 0.1, 1)
     apart[grader.in_giants[grader.strangers].any(axis=1)] = 1e-3
     strangers, nodes = grader.stranger_levels, len(grader)
-    repeats = np.full(2, some / 12)
+    repeats = some / 12 + np.bincount(grader.side ^ grader.flipped, grader.in_giants, 2)
     shown = nothing, nothing, nothing, strangers, apart
     return Counts(*shown, some, some, nodes, nodes, repeats, matched=0.5)
 
