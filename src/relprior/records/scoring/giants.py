@@ -21,7 +21,7 @@ SHARED = 0.001
 def in_giants(
     codes: NDArray[np.int32], pairs: Pairs, levels: NDArray[np.int8]
 ) -> NDArray[np.bool_]:
-    """Mark the nodes that have a giant's value in a third of their fields, and in three at least.
+    """Mark the nodes that have a giant's value in a third of their fields, and in two at least.
 
     `codes` are the nodes', and `levels` those of some random `pairs`, field by field.
     """
@@ -30,5 +30,5 @@ def in_giants(
     for values, level in zip(codes.T, levels.T, strict=True):
         shared, counts = np.unique(values[pairs[near & (level == EQUAL), 0]], return_counts=True)
         held += np.isin(values, shared[counts > SHARED * len(pairs)])
-    marked = held >= np.maximum((codes >= 0).sum(axis=1) / 3, 3)
+    marked = held >= np.maximum((codes >= 0).sum(axis=1) / 3, 2)
     return marked & (marked.sum() >= FEWEST)
