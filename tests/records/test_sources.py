@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import numpy as np
@@ -182,7 +183,7 @@ def test_the_review_page_names_every_table(entities, tmp_path):
     entities.save_report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert all(f"{name}: " in page for name in ("crm", "shop", "post"))
-    assert "linked with" not in page
+    assert "Duplicates in crm, shop and post" in re.sub("<[^>]+>", "", page)
 
 
 def test_the_summary_says_when_the_matches_are_only_some_of_the_pairs(matcher, entities, tables):

@@ -58,6 +58,8 @@ def spread(decisions: Decisions) -> list[Bin]:
 
 def _sources(tables: Tables) -> list[str]:
     """Name the files without their folders, unless only those tell them apart."""
+    if tables.pooled:
+        return [side.name for side in tables.sides]
     paths = [side.table.origin.source for side in tables.sides]
     names = [PurePath(path).name for path in paths]
     return names if len(set(names)) == len(set(paths)) else paths
