@@ -50,8 +50,8 @@ def test_the_level_of_two_amounts_says_what_share_of_all_pairs_is_as_near(grader
 
 
 def test_a_date_with_one_wrong_part_is_nearer_than_its_distance(against_first):
-    others = [f"{1971 + i}-{1 + i % 4:02}-{10 + i}" for i in range(12)]
-    days = ["1970-06-05", "1907-06-05", "1907-08-29", *others]
+    others = [f"{1970 + i // 2}-{1 + i % 4:02}-{10 + i}" for i in range(12)]
+    days = ["1970-06-05", "1960-06-05", "1960-08-29", *others]
     slip, far, *_ = against_first(days, "date")["date"]
     assert slip >= HALF
     assert far == 0
