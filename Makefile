@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 -rfEs
 
 # PyTorch goes first and alone, so that no other package chooses its build.
 .venv/installed: pyproject.toml requirements.lock

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from relprior.proof import Verdict
     from relprior.records.evaluation.evaluation import Evaluation, evaluate
     from relprior.records.matcher import RecordMatcher
+    from relprior.records.review.live.serving import review
     from relprior.relations import (
         Relation,
         compare,
@@ -64,6 +65,7 @@ __all__ = [
     "permutation",
     "proximal_step",
     "reversal",
+    "review",
     "set_strength",
     "slots",
     "sweep",
@@ -88,6 +90,7 @@ _HOMES = {
     "proof": ("Verdict",),
     "records.evaluation.evaluation": ("Evaluation", "evaluate"),
     "records.matcher": ("RecordMatcher",),
+    "records.review.live.serving": ("review",),
     "relations": (
         "Relation",
         "compare",

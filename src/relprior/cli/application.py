@@ -11,6 +11,7 @@ from relprior.cli.label import label
 from relprior.cli.link import link
 from relprior.cli.predict import predict
 from relprior.cli.reproduce import reproduce
+from relprior.cli.review import review
 from relprior.cli.sweep import sweep
 from relprior.cli.teach import teach
 from relprior.cli.verify import verify
@@ -22,7 +23,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (reproduce, sweep, fit, predict, verify, teach, export, link, label, evaluate):
+for command in (
+    reproduce,
+    sweep,
+    fit,
+    predict,
+    verify,
+    teach,
+    export,
+    link,
+    label,
+    review,
+    evaluate,
+):
     app.command()(command)
 
 

@@ -235,22 +235,12 @@ def _write(path: Path | None, columns: dict[str, pl.Series], ids: tuple[str, ...
 
 
 def _defused(columns: dict[str, pl.Series], ids: tuple[str, ...]) -> dict[str, pl.Series]:
-    """Put an apostrophe before each cell that a spreadsheet would run.
+    from relprior.tables.writing import defused
 
-    The copies of the records are for people to read. Ids are for joining, and stay as they are.
-    """
-    import polars as pl
-
-    from relprior.tables.writing import is_formula
-
-    defused, count = {}, 0
-    for name, cells in columns.items():
-        if name not in ids and cells.dtype == pl.String and (runs := is_formula(cells)).any():
-            cells, count = ("'" + cells).zip_with(runs, cells), count + int(runs.sum())
-        defused["'" + name if is_formula(pl.Series([name]))[0] else name] = cells
+    columns, count = defused(columns, ids)
     if count:
         note(
             f"Put an apostrophe before {counted(count, 'cell')} that a spreadsheet would take for "
             "a formula. An .xlsx or .parquet file holds such cells unchanged."
         )
-    return defused
+    return columns

@@ -35,7 +35,7 @@ Prefer = Annotated[
 ]
 
 
-def rules(options: Sequence[str] | None, master: Path | None) -> dict[str, str]:
+def rules(options: Sequence[str] | None, master: Path | bool | None) -> dict[str, str]:
     """Return the rule that --prefer gives each column."""
     from relprior.records.master.rules import checked_rules
 

@@ -1,7 +1,7 @@
 """The record matcher, as Python users see it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ from relprior.records.lasting.history import History, history_of, starting_clust
 from relprior.records.linkage import Linkage
 from relprior.records.model import Model, prepare, resolve, train
 from relprior.records.pool import Entities
+from relprior.records.progress import Progress, begin_stage, checked_progress
 from relprior.records.scores import Scores
 from relprior.records.scoring.grader import Grader
 from relprior.records.sources import pool_of
@@ -30,8 +31,6 @@ from relprior.records.tables import Pairs, Tables, tables_of
 from relprior.records.version1 import model as version1
 from relprior.storage.model_file import ModelFile, write_model
 from relprior.tables.frames import Frame
-
-Progress = Callable[[str, float | None], object]
 
 
 class RecordMatcher:
@@ -107,7 +106,7 @@ class RecordMatcher:
     ) -> Self:
         """Learn from the tables and any labels. Give `pairs` to suit the threshold to them."""
         self._learned = None  # If this fit fails, an earlier one must not answer.
-        self._fit(tables_of(left, right, self.id), labels, pairs, _checked(progress))
+        self._fit(tables_of(left, right, self.id), labels, pairs, checked_progress(progress))
         return self
 
     def predict(
@@ -174,7 +173,9 @@ class RecordMatcher:
         With `fit=False`, the matcher is applied as it is.
         """
         tables = tables_of(left, right, self.id)
-        return Linkage(*self._decide(tables, labels, pairs, one_to_one, fit, _checked(progress)))
+        return Linkage(
+            *self._decide(tables, labels, pairs, one_to_one, fit, checked_progress(progress))
+        )
 
     def resolve(
         self,
@@ -204,7 +205,7 @@ class RecordMatcher:
             )
         else:
             read = tables_of(tables, None, self.id)
-        progress, records, history = _checked(progress), listing_of(read, self.ignore), None
+        progress, records, history = checked_progress(progress), listing_of(read, self.ignore), None
         if previous is not None:
             history = history_of(read_previous(previous, read), records, read)
             progress(history.describe(), None)
@@ -283,7 +284,7 @@ class RecordMatcher:
 
         def begin(count: int) -> Advance:
             progress(f"{counted(count, 'pair')} to score.", None)
-            return _begin("Scoring", progress)
+            return begin_stage("Scoring", progress)
 
         decisions = decide(
             scores, self.threshold_, known, wanted, one_to_one=one_to_one, begin=begin
@@ -299,8 +300,8 @@ class RecordMatcher:
         agree = agreeing_fields(tables, fields, self.must_agree)
         known, wanted = _labels_and_pairs(labels, pairs, tables)
         progress(describe_fields(tables, fields, agree, self.ignore), None)
-        grader = prepare(tables, fields, None, _begin("Finding candidates", progress))
-        advance = _begin("Learning", progress)
+        grader = prepare(tables, fields, None, begin_stage("Finding candidates", progress))
+        advance = begin_stage("Learning", progress)
         self._learned = model = train(grader, known, wanted, agree, advance)
         advance(1.0)
         progress(basis(model), None)
@@ -327,7 +328,7 @@ class RecordMatcher:
         progress(basis(model), None)
         if len(known.match):
             progress("The labels decide their own pairs, and teach the matcher nothing.", None)
-        advance = _begin("Finding candidates", progress)
+        advance = begin_stage("Finding candidates", progress)
         if isinstance(model, version1.Model):
             from relprior.records.version1.scoring import scores_of
 
@@ -364,28 +365,7 @@ def _labels_and_pairs(
 def _resolved(
     model: Model, grader: Grader, labels: Labels, progress: Progress, start: NDArray | None = None
 ) -> Scores:
-    advance = _begin("Finding entities", progress)
+    advance = begin_stage("Finding entities", progress)
     scores = resolve(model, grader, labels, start)
     advance(1.0)
     return scores
-
-
-def _checked(progress: Progress | None) -> Progress:
-    if progress is not None and not callable(progress):
-        raise InputError(
-            f"progress must be a function of a text and a share, but it is {progress!r}."
-        )
-    return progress or (lambda text, done: None)
-
-
-def _begin(stage: str, progress: Progress) -> Advance:
-    """Report that a stage starts, and return the function that reports how far it is."""
-    reached = -1.0
-
-    def advance(done: float) -> None:
-        nonlocal reached
-        if done > reached:
-            progress(stage, reached := done)
-
-    advance(0.0)
-    return advance

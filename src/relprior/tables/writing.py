@@ -91,6 +91,19 @@ def is_formula(cells: pl.Series) -> pl.Series:
     return cells.str.contains(_FORMULA)
 
 
+def defused(columns: dict[str, pl.Series], ids: Sequence[str]) -> tuple[dict[str, pl.Series], int]:
+    """Put an apostrophe before each cell that a spreadsheet would run, and count them.
+
+    Copies of records are for people to read. The columns of `ids` are for joining, and stay.
+    """
+    safe, count = {}, 0
+    for name, cells in columns.items():
+        if name not in ids and cells.dtype == pl.String and (runs := is_formula(cells)).any():
+            cells, count = ("'" + cells).zip_with(runs, cells), count + int(runs.sum())
+        safe["'" + name if is_formula(pl.Series([name]))[0] else name] = cells
+    return safe, count
+
+
 def unused_name(name: str, taken: Iterable[str]) -> str:
     """Return `name`, or the first of `name_2`, `name_3` and so on that is not taken."""
     used = set(map(folded, taken))

@@ -62,8 +62,7 @@ class Resolution:
 
     def logits(self, pairs: Pairs, advance: Advance = unwatched) -> NDArray:
         """Return the log-odds. Those of a labelled pair owe nothing to its label."""
-        merges, last = self.forest.merges, self.forest.last
-        made = merges.inputs @ self.judge.weights
+        merges, last, made = self.forest.merges, self.forest.last, self._made
 
         def of(chunk: Pairs) -> NDArray:
             nodes, clusters, copies, joined, apart = self._placed(chunk)
@@ -161,9 +160,10 @@ class Resolution:
             logits, (low, high) = self.logits(labels.pairs), np.sort(self.rank[labels.pairs]).T
             order = np.lexsort((high, low, -logits))
             in_order = Labels(labels.pairs[order], labels.match[order])
-            clusters = overruled(clusters, in_order, logits[order], self._hold(), self.judge.marks)
-        _, first, group = np.unique(clusters, return_index=True, return_inverse=True)
-        return np.argsort(np.argsort(first))[group] + 1
+            clusters = overruled(clusters, in_order, logits[order], self._hold, self.judge.marks)
+        records, first = np.arange(len(clusters)), np.full(clusters.max() + 1, len(clusters))
+        np.minimum.at(first, clusters, records)
+        return np.cumsum(first[clusters] == records)[first[clusters]]
 
     def forbidden(self, pairs: Pairs, clusters: NDArray[np.intp] | None) -> dict[str, NDArray]:
         if clusters is None:
@@ -179,6 +179,11 @@ class Resolution:
     @property
     def _standing_weights(self) -> NDArray[np.float64]:
         return self.judge.weights[-len(STANDING) :]
+
+    @cached_property
+    def _made(self) -> NDArray[np.float64]:
+        """The log-odds of each merge."""
+        return self.forest.merges.inputs @ self.judge.weights
 
     @cached_property
     def _node_labels(self) -> Labels:
@@ -209,6 +214,7 @@ class Resolution:
         whole = len(grader.fields)
         return terms @ np.eye(whole + 1)[fields + [whole] * len(OWN)]
 
+    @cached_property
     def _hold(self) -> NDArray[np.intp]:
         """Return each record's place, from the one least like the others of its entity."""
         grader = self._grader

@@ -79,13 +79,12 @@ class LabelFile:
             pairs = map(frozenset, read_pairs(table, self.tables).tolist())
             rows = list(zip(pairs, read_answers(table).tolist(), strict=True))
             wanted = {frozenset(pair): _code(match) for pair, match in answers.items()}
-            stale = [k for k, (pair, code) in enumerate(rows) if wanted.get(pair, code) != code]
+            placed = zip(table.positions, rows, strict=True)
+            stale = [line for line, (pair, code) in placed if wanted.get(pair, code) != code]
             held = set(rows)
             new = [pair for pair in answers if (frozenset(pair), _code(answers[pair])) not in held]
             spelled = text.spelled([self._row(table, *pair, answers[pair]) for pair in new])
-            text, removed = text.with_rows(spelled).without_rows(
-                [table.positions[k] for k in stale]
-            )
+            text, removed = text.with_rows(spelled).without_rows(stale)
             text.write()
         return Revision(new, removed)
 
@@ -104,11 +103,6 @@ class LabelFile:
         row = dict(zip(LABEL_COLUMNS, [*ids, answer], strict=True))
         if names_tables(table, self.tables):
             return row | self._names(left, right, table.matches("format_version"))
-        if self.tables.turns[[left, right]].tolist() != [0, min(1, len(self.tables.sides) - 1)]:
-            raise InputError(
-                f"{self.path} does not name the tables of its ids, so it cannot hold this pair. "
-                "Add the columns left_table and right_table to it, or start a new file."
-            )
         return row
 
     def _upgrade(self) -> None:

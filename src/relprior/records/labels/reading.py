@@ -149,7 +149,8 @@ def _records(table: Table, column: int, side: Side) -> NDArray[np.intp]:
 
 def _rows(ids: pl.Series, among: pl.Series) -> pl.Series:
     """Return the one row that has each id, or null."""
-    rows = among.is_unique().arg_true()
+    rows = among.is_in(ids.implode()).arg_true()
+    rows = rows.filter(among.gather(rows).is_unique())
     return ids.replace_strict(among.gather(rows), rows, default=None, return_dtype=pl.UInt32)
 
 
