@@ -92,5 +92,5 @@ def test_the_pairs_graded_grow_in_step_with_an_entity(grader_of, two_tables, mon
         return sum(graded) + len(grader.links)
 
     monkeypatch.setattr(Levels, "of", counting)
-    small, large = work(500), work(2000)
-    assert 2 * small < large < 8 * small  # A square would be 16 times. Larger merges draw more.
+    small, large = work(2000), work(4000)  # In smaller ones, the samples are still growing.
+    assert small < large < 2.5 * small  # A square would be 4 times.
