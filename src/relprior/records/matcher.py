@@ -5,9 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.plurals import counted
@@ -18,7 +15,8 @@ from relprior.records.features.fields import agreeing_fields, find_fields, requi
 from relprior.records.features.kinds import checked_kinds
 from relprior.records.labels import Labels, read_labels, read_pairs
 from relprior.records.lasting.file import listing_of, read_previous
-from relprior.records.lasting.history import History, history_of, starting_clusters
+from relprior.records.lasting.history import History, history_of
+from relprior.records.lasting.updating import updated
 from relprior.records.linkage import Linkage
 from relprior.records.model import Model, prepare, resolve, train
 from relprior.records.pool import Entities
@@ -333,13 +331,10 @@ class RecordMatcher:
             from relprior.records.version1.scoring import scores_of
 
             return scores_of(model, tables, advance), known, wanted
-        if history is None:
-            grader = prepare(tables, model.fields, model, advance)
-            return _resolved(model, grader, known, progress), known, wanted
-        settled = history.settled(tables, known)
-        grader = prepare(tables, model.fields, model, advance, np.flatnonzero(settled == 0))
-        start = starting_clusters(settled, grader.nodes, tables)
-        return _resolved(model, grader, known, progress, start), known, wanted
+        if history is not None:
+            return updated(model, tables, known, history, advance), known, wanted
+        grader = prepare(tables, model.fields, model, advance)
+        return _resolved(model, grader, known, progress), known, wanted
 
 
 class _NotFittedError(InputError, AttributeError):
@@ -362,10 +357,8 @@ def _labels_and_pairs(
     return read_labels(labels, tables), None if pairs is None else read_pairs(pairs, tables)
 
 
-def _resolved(
-    model: Model, grader: Grader, labels: Labels, progress: Progress, start: NDArray | None = None
-) -> Scores:
+def _resolved(model: Model, grader: Grader, labels: Labels, progress: Progress) -> Scores:
     advance = begin_stage("Finding entities", progress)
-    scores = resolve(model, grader, labels, start)
+    scores = resolve(model, grader, labels)
     advance(1.0)
     return scores

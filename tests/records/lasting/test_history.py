@@ -1,9 +1,8 @@
-import numpy as np
 import polars as pl
 import pytest
 
 import relprior as rp
-from relprior.records import model
+from relprior.records.lasting import updating
 
 
 @pytest.fixture(scope="module")
@@ -46,12 +45,14 @@ def test_a_saved_matcher_searches_for_the_new_records_and_finds_what_a_whole_run
     tables, first, monkeypatch
 ):
     matcher, before = first
-    whole, asked, search = matcher.resolve(tables, fit=False), [], model.search
+    whole, asked, search = matcher.resolve(tables, fit=False), [], updating.search
     monkeypatch.setattr(
-        model, "search", lambda *a, **k: asked.append(k["queries"]) or search(*a, **k)
+        updating, "search", lambda *a, **k: asked.append(k["queries"]) or search(*a, **k)
     )
     added = matcher.resolve(tables, previous=before, fit=False)
-    assert np.concatenate(asked).tolist() == list(range(228, 240))
+    assert asked[0].tolist() == list(range(228, 240))
+    touched = added.clusters["cluster"].is_in(added.clusters["cluster"][228:].implode())
+    assert asked[1].tolist() == touched.arg_true().to_list()
     assert groups(added.clusters) == groups(whole.clusters)
     assert 0 < len(added.matches(details=True)) < 12
 
