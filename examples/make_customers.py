@@ -14,7 +14,6 @@ from pathlib import Path
 from random import Random
 
 HERE = Path(__file__).parent
-LABEL_COLUMNS = ["left_id", "right_id", "match"]
 
 # Each household has a surname, then its given names. "+" joins twins.
 HOUSEHOLDS = """
@@ -126,16 +125,16 @@ def write_records(name: str, records: Iterable[tuple[str, Record]]) -> None:
     write(name, header, ([id, *astuple(record)] for id, record in records))
 
 
-def write_labels(name: str, tables: list[str], person_of: dict[str, Record], count: int) -> None:
+def write_labels(name: str, options: list[str], person_of: dict[str, Record], count: int) -> None:
     """Answer the first questions of `relprior label`, from how the tables were made."""
-    command = [sys.executable, "-m", "relprior", "label", *tables, "--labels", name]
-    rows: list[list[str]] = []
-    write(name, LABEL_COLUMNS, rows)
+    command = [sys.executable, "-m", "relprior", "label", *options, "--labels", name]
+    (HERE / name).unlink(missing_ok=True)
     for _ in range(count):
         subprocess.run(command, input=b"skip", cwd=HERE, capture_output=True, check=True)
-        left, right, _ = (HERE / name).read_text().splitlines()[-1].split(",")
-        rows.append([left, right, "yes" if person_of[left] == person_of[right] else "no"])
-        write(name, LABEL_COLUMNS, rows)
+        *rows, last = csv.DictReader((HERE / name).read_text().splitlines())
+        same = person_of[last["left_id"]] == person_of[last["right_id"]]
+        last["match"] = "yes" if same else "no"
+        write(name, list(last), (row.values() for row in [*rows, last]))
 
 
 def write_deliveries(name: str, people: list[Record], days: list[date], rng: Random) -> None:
@@ -175,8 +174,13 @@ def main() -> None:
     write_labels("member-labels.csv", ["members.csv"], dict(zip(ids, who, strict=True)), 20)
 
     days = [date(2024, 1, 1) + timedelta(day) for day in range(98)]
-    write_deliveries("deliveries.csv", rng.choices(people[:92], k=70), days[:-7], rng)
+    recipients = rng.choices(people[:92], k=70)
+    write_deliveries("deliveries.csv", recipients, days[:-7], rng)
     write_deliveries("new-deliveries.csv", rng.sample(people[80:], 12), days[-7:], rng)
+    person_of |= {str(row): person for row, person in enumerate(recipients, start=1)}
+    options = "customers.csv accounts.csv deliveries.csv --column name=recipient --ignore delivered"
+    options += " --distinct customers --distinct accounts"
+    write_labels("master-labels.csv", options.split(), person_of, 25)
 
 
 if __name__ == "__main__":
