@@ -17,7 +17,7 @@ JEFFREYS = 0.5
 FADING = 1 / 3
 """How the allowance for unseen matches shrinks with each stratum past the last that showed one.
 
-Chosen on generated cases: without fading the intervals are twice as wide, and with 1/5 too narrow.
+Chosen on generated cases: an even allowance nearly doubled the width, and 1/5 covered too seldom.
 """
 _DRAWS, _TAIL = 4000, 0.025
 
@@ -70,8 +70,8 @@ def estimate(sample: Sample, answers: NDArray[np.int8]) -> Estimate | None:
 
     ends = value, np.fmin(lowest, value), np.fmax(highest, value)
     known = [sizes[0] > 0, len(sizes) > 1, len(sizes) > 1]
-    value, lowest, highest = (Accuracy(*np.where(known, end, np.nan).tolist()) for end in ends)
-    return Estimate(value, lowest, highest, used, int(skipped.sum()))
+    middle, least, most = (Accuracy(*np.where(known, end, np.nan).tolist()) for end in ends)
+    return Estimate(middle, least, most, used, int(skipped.sum()))
 
 
 def _accuracy(matches: NDArray, sizes: NDArray, undefined: float) -> NDArray[np.float64]:
