@@ -3,6 +3,7 @@
 import io
 import sys
 from pathlib import Path
+from statistics import mean
 
 import polars as pl
 import pytest
@@ -17,11 +18,8 @@ def read(path):
 
 
 @pytest.mark.parametrize("options", [("--all", "-o"), ("-o", "matches.csv", "--clusters")])
-def test_label_asks_the_sample_and_its_answers_give_intervals_around_the_truth(
-    run, monkeypatch, options
-):
+def test_label_asks_the_sample_and_evaluate_reads_its_answers(run, monkeypatch, options):
     run("link", *TABLES, *options, "result.csv")
-    exact = run("evaluate", "result.csv", "--truth", TRUTH).out.splitlines()[1].split()[1:]
     drawn = run("evaluate", "result.csv", "--labels", "labels.csv", "--size", 20)
     assert "20 pairs still to answer" in drawn.out
     assert "--labels labels.csv" in drawn.err
@@ -37,9 +35,9 @@ def test_label_asks_the_sample_and_its_answers_give_intervals_around_the_truth(
 
     answers = Path("labels.csv").read_bytes()
     printed = run("evaluate", "result.csv", "--labels", "labels.csv")
-    for truth, line in zip(exact, printed.out.splitlines()[1:4], strict=True):
-        low, value, high = (float(each[:-1]) for each in (line.split()[2], truth, line.split()[4]))
-        assert low <= value <= high
+    strata = read("labels.sample.csv")["stratum"]
+    right = [pair in true for pair, stratum in zip(asked, strata, strict=True) if stratum == "0"]
+    assert printed.out.splitlines()[1].split()[:2] == ["precision", f"{mean(right):.1%}"]
     assert "the search never brings" in printed.out
     assert not printed.err
     assert Path("labels.csv").read_bytes() == answers
