@@ -137,7 +137,7 @@ def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolutio
     grader = found.judge.grader
     low, high = np.sort(grader.encoded.rank[labels.pairs]).T
     order = np.lexsort((high, low))
-    labels = Labels(labels.pairs[order], labels.match[order])
+    labels = found.telling(Labels(labels.pairs[order], labels.match[order]))
 
     def fitted(found: Resolution) -> tuple[Judge, Labels]:
         prior, inputs = prior_of(found, constants), found.inputs(labels.pairs)

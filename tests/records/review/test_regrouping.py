@@ -25,21 +25,29 @@ def groups(clusters):
 def test_records_taken_out_stay_out_and_strangers_joined_stay_joined(serve):
     table, _ = PEOPLE["one_table"](90, rng := Random(1))
     server, before = serve(table), groups(rp.RecordMatcher().match(table).clusters)
-    entities = rng.sample(sorted(map(sorted, before)), 12)
-    large = [members for members in entities[2:] if len(members) > 2][:3]
-    expected = []
-    for members in large:
-        server.post("take-out", record=(leaving := rng.choice(members)))
-        expected += [{leaving}, set(members) - {leaving}]
-    server.post("join", left=entities[0][0], right=entities[1][0])
-    expected.append({*entities[0], *entities[1]})
-    assert len(large) == 3
-    assert [server.members(min(members)) for members in expected] == expected
+    entities = rng.sample(sorted(map(sorted, before)), 24)
+    large = [members for members in entities[8:] if len(members) > 1]
+    leaving = [rng.choice(members) for members in large]
+    for record in leaving:
+        server.post("take-out", record=record)
+    for one, other in zip(entities[:4], entities[4:8], strict=True):
+        server.post("join", left=one[0], right=other[0])
 
-    later = linked(server, table).clusters
-    assert [members for members in expected if members not in groups(later)] == []
-    assert server.table("clusters")["cluster"].cast(int).equals(later["cluster"])
-    assert [server.members(min(members)) for members in expected] == expected
+    def check(members_of):
+        for record, members in zip(leaving, large, strict=True):
+            rest = set(members) - {record}
+            assert members_of(min(rest)) & set(members) == rest
+        for one, other in zip(entities[:4], entities[4:8], strict=True):
+            assert members_of(one[0]) >= {*one, *other}
+
+    assert len(large) > 10
+    check(server.members)
+    later = groups(clusters := linked(server, table).clusters)
+    check({record: members for members in later for record in members}.get)
+    untouched = [members for members in before if sorted(members) not in entities]
+    assert sum(members in later for members in untouched) >= 0.9 * len(untouched)
+    assert server.table("clusters")["cluster"].cast(int).equals(clusters["cluster"])
+    check(server.members)
 
 
 def test_a_record_leaves_a_large_entity_without_a_label_for_every_member(serve):

@@ -19,6 +19,7 @@ from relprior.records.entities.merging import Forest, Judge, merge, vouched
 from relprior.records.entities.overruling import overruled
 from relprior.records.entities.rules import clashes, held, reasons
 from relprior.records.labels import Labels
+from relprior.records.labels.contradictions import without_echoes
 from relprior.records.scoring.grader import AT_ONCE, Grader
 from relprior.records.scoring.levels import EQUAL, Grades
 from relprior.records.scoring.readout import OWN, STANDING, TERMS
@@ -93,6 +94,10 @@ class Resolution:
         keys[joined], sizes[joined] = -1 - rows, self.forest.merges.sizes[rows]
         keys[copies], sizes[copies] = pair_keys(nodes[copies]), 1
         return keys, sizes
+
+    def telling(self, labels: Labels) -> Labels:
+        """Return the labels to learn from: an absurd claim once, however many pairs make it."""
+        return without_echoes(labels, self.logits(labels.pairs), self.deciding(labels.pairs)[0])
 
     def evidence(self, pairs: Pairs) -> NDArray:
         """Return the evidence of the two records, their rivals and the rest of their entities."""

@@ -72,9 +72,10 @@ class Pool:
         rows = np.flatnonzero(~np.isin(pair_keys(self._kept), asked))
         if not len(rows):
             return None
-        seen = self.found.inputs(labels.pairs)
-        kept = self._prior.believed(seen, labels.match)
-        weights = self._prior.moved_by(seen[kept], labels.match[kept])
+        pairs, match = self._untaught.telling(labels)
+        seen = self.found.inputs(pairs)
+        kept = self._prior.believed(seen, match)
+        weights = self._prior.moved_by(seen[kept], match[kept])
         logits = self._inputs @ weights + self._said(labels)
         worth = expit(logits) * expit(-logits) * np.sqrt(self._joins)
         rows = rows[np.argsort(-worth[rows], kind="stable")[:CONSIDERED]]
