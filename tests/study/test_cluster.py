@@ -19,6 +19,7 @@ from relprior.study.report import page
 
 distributed = pytest.importorskip("distributed")
 cluster = pytest.importorskip("relprior.study.cluster")
+schedulers = pytest.importorskip("relprior.schedulers")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 STUDY = 'n = 10\nmethod = ["standard", "tied"]\nepochs = [1, 2]\nseeds = 60'
@@ -104,7 +105,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(address, st
 
 
 def test_a_scheduler_that_dies_is_an_error_and_not_a_wait(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(schedulers, "CONNECT_SECONDS", 2)
     with scheduler(tmp_path) as (process, address):
         submit = cluster._submit
         monkeypatch.setattr(cluster, "_submit", lambda *args: (submit(*args), process.kill())[0])
@@ -131,13 +132,13 @@ def test_a_worker_with_other_code_is_refused_whenever_it_joins(address, study, t
 
 
 def test_a_cluster_without_workers_says_how_to_start_some(address, study, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(schedulers, "PATIENCE_SECONDS", 0)
     with pytest.raises(RelpriorError, match=f"dask worker {address}"):
         sweep(study(STUDY), tmp_path, scheduler=address)
 
 
 def test_an_unreachable_scheduler_is_refused(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(schedulers, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         port = deaf.getsockname()[1]

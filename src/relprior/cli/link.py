@@ -76,6 +76,10 @@ def link(
         Path | None,
         typer.Option("--model", metavar="FILE", help="Apply a saved matcher, and learn nothing."),
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Find and compare pairs on this Dask cluster."),
+    ] = None,
     sheet: record_options.Sheets = None,
     encoding: record_options.Encodings = None,
 ) -> None:
@@ -135,7 +139,7 @@ def link(
     with progress_in_stages() as progress:
         if grouping:
             linkage = entities = matcher.resolve(
-                tables, answers, earlier, fit=not saved, progress=progress
+                tables, answers, earlier, fit=not saved, scheduler=scheduler, progress=progress
             )
         else:
             linkage = matcher.match(
@@ -144,6 +148,7 @@ def link(
                 pairs=wanted,
                 one_to_one=one_to_one,
                 fit=not saved,
+                scheduler=scheduler,
                 progress=progress,
             )
 

@@ -9,7 +9,7 @@ from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.plurals import counted
 from relprior.records import storage
-from relprior.records.chunks import Advance
+from relprior.records.chunks import Advance, using
 from relprior.records.decisions import Decisions, decide
 from relprior.records.features.fields import agreeing_fields, find_fields, require_shared
 from relprior.records.features.kinds import checked_kinds
@@ -40,6 +40,8 @@ class RecordMatcher:
 
     A `progress` function is called with the name of a stage and the share of it that is done, from
     0 to 1. Between stages it is called with a remark, such as the number of pairs, and None.
+
+    A `scheduler` is the address of a Dask cluster, whose workers then find and compare the pairs.
 
     Parameters
     ----------
@@ -163,6 +165,7 @@ class RecordMatcher:
         pairs: Frame | None = None,
         one_to_one: bool = False,
         fit: bool = True,
+        scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Linkage:
         """Fit, then decide the candidates or the given `pairs`, with one search for both steps.
@@ -171,9 +174,9 @@ class RecordMatcher:
         With `fit=False`, the matcher is applied as it is.
         """
         tables = tables_of(left, right, self.id)
-        return Linkage(
-            *self._decide(tables, labels, pairs, one_to_one, fit, checked_progress(progress))
-        )
+        progress = checked_progress(progress)
+        with using(scheduler):
+            return Linkage(*self._decide(tables, labels, pairs, one_to_one, fit, progress))
 
     def resolve(
         self,
@@ -185,6 +188,7 @@ class RecordMatcher:
         names: Mapping[str, Mapping[str, str]] | None = None,
         distinct: Sequence[str] = (),
         fit: bool = True,
+        scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Entities:
         """Link and de-duplicate named tables together, and return an entity for every record.
@@ -207,9 +211,10 @@ class RecordMatcher:
         if previous is not None:
             history = history_of(read_previous(previous, read), records, read)
             progress(history.describe(), None)
-        model, scores, found, known = self._decide(
-            read, labels, None, False, fit, progress, history
-        )
+        with using(scheduler):
+            model, scores, found, known = self._decide(
+                read, labels, None, False, fit, progress, history
+            )
         if history and found.clusters is not None:
             found = replace(found, clusters=history.ids(found.clusters, scores.rank))
         return Entities(model, scores, found, known, records.hashes, history)

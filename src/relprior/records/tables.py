@@ -15,7 +15,8 @@ from relprior.tables.table import Table, quoted
 Pairs = NDArray[np.intp]
 """Of shape (pairs, 2): the numbers of a left record and of a right one."""
 
-MAX_RECORDS = 1_000_000
+MAX_RECORDS = 2_000_000
+"""Of a table. With a cluster too, one machine holds and merges all the records."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Candidates: each record's nearest neighbours, found without comparing all pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.records.chunks import Advance, in_chunks, part_of, unwatched
+from relprior.records.chunks import Advance, part_of, spread, unwatched
 from relprior.records.features.copies import Copies, copies_in
 from relprior.records.features.encoding import Encoded
 from relprior.records.features.neighbours import index_of, neighbours
+from relprior.records.features.vectors import Vectors
 from relprior.records.tables import Pairs
 
 ENOUGH = 100_000_000
@@ -71,23 +72,31 @@ def _found(
     vectors, within = encoded.vectors, source is target
     enough = ENOUGH // len(encoded.tables)
     look_up = partial(neighbours, vectors, index_of(vectors, target.contents), enough, within)
+    paired = partial(_paired, look_up, encoded.content, vectors, source, target)
+    return spread(paired, np.flatnonzero(asking[source.records]), _QUERIES_AT_ONCE, advance)
 
-    def paired(places: NDArray[np.intp]) -> NDArray[np.void]:
-        records = source.records[places]
-        own = encoded.content[records]
-        queries, query = np.unique(own, return_inverse=True)
-        contents, scores = look_up(queries)
-        contents, scores = contents[query], scores[query]
-        most = np.full(scores.shape, OTHER_COPIES)
-        most[:, 0] = NEAREST_COPIES
-        if within:  # Its own content is a neighbour too, which pairs it with its copies.
-            contents = np.column_stack([contents, own])
-            scores = np.column_stack([scores, vectors.squares[own]])
-            most = np.column_stack([most, most[:, 0]])
-        row, turns, kept = np.nonzero(scores)[0], places - source.starts[own], scores > 0
-        pairs, counts = target.pairs(records[row], turns[row], contents[kept], most[kept])
-        low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
-        columns = [low << 32 | high, scores[kept].repeat(counts)]
-        return np.rec.fromarrays(columns, _FOUND)[low != high]
 
-    return in_chunks(paired, np.flatnonzero(asking[source.records]), _QUERIES_AT_ONCE, advance)
+def _paired(
+    look_up: Callable[[NDArray], tuple[NDArray, NDArray]],
+    content: NDArray[np.int32],
+    vectors: Vectors,
+    source: Copies,
+    target: Copies,
+    places: NDArray[np.intp],
+) -> NDArray[np.void]:
+    records = source.records[places]
+    own = content[records]
+    queries, query = np.unique(own, return_inverse=True)
+    contents, scores = look_up(queries)
+    contents, scores = contents[query], scores[query]
+    most = np.full(scores.shape, OTHER_COPIES)
+    most[:, 0] = NEAREST_COPIES
+    if source is target:  # Its own content is a neighbour too, which pairs it with its copies.
+        contents = np.column_stack([contents, own])
+        scores = np.column_stack([scores, vectors.squares[own]])
+        most = np.column_stack([most, most[:, 0]])
+    row, turns, kept = np.nonzero(scores)[0], places - source.starts[own], scores > 0
+    pairs, counts = target.pairs(records[row], turns[row], contents[kept], most[kept])
+    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
+    columns = [low << 32 | high, scores[kept].repeat(counts)]
+    return np.rec.fromarrays(columns, _FOUND)[low != high]

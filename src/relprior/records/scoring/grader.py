@@ -4,12 +4,13 @@ Learning and merging work on *nodes*: one for each distinct record of a table, n
 of their content. So copies cost nothing, and the order of the rows cannot change a result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.records.chunks import in_chunks
+from relprior.records.chunks import in_chunks, spread
 from relprior.records.features.encoding import Encoded
 from relprior.records.features.fields import Field
 from relprior.records.features.hashing import distinct
@@ -58,7 +59,7 @@ class Grader:
             channels_of(fields, encoded), distances_in(encoded, self.records[self.strangers])
         )
         self._levels = Levels(fields, values, encoded, self.scale)
-        self.link_grades = self.grade(self.links)
+        self.link_grades = self.grade(self.links, spread)
         self.stranger_levels = self.grade(self.strangers).levels
         codes = encoded.codes[self.records]
         self.in_giants = in_giants(codes, self.strangers, self.stranger_levels[:, : len(fields)])
@@ -74,16 +75,8 @@ class Grader:
         nodes = self.nodes[self.candidates]
         self.candidates = self.candidates[among(nodes, self.links) | np.equal(*nodes.T)]
 
-    def grade(self, pairs: Pairs) -> Grades:
-        channels = len(self.scale.channels)
-        row = np.dtype([("levels", np.int8, channels), ("measures", np.float32, len(MEASURES))])
-
-        def graded(chunk: Pairs) -> NDArray:
-            rows = np.empty(len(chunk), row)
-            rows["levels"], rows["measures"] = self._levels.of(self.records[chunk])
-            return rows
-
-        rows = in_chunks(graded, pairs, AT_ONCE)
+    def grade(self, pairs: Pairs, run: Callable[..., NDArray] = in_chunks) -> Grades:
+        rows = run(partial(_graded, self._levels, self.records), pairs, AT_ONCE)
         return Grades(rows["levels"].copy(), rows["measures"].copy())
 
     def levels(self, pairs: Pairs) -> NDArray[np.int8]:
@@ -109,6 +102,14 @@ class Grader:
             [rng.choice(np.flatnonzero(self.side == side), STRANGERS) for side in sides]
         )
         return pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def _graded(grading: Levels, records: NDArray[np.intp], pairs: Pairs) -> NDArray[np.void]:
+    levels, measures = grading.of(records[pairs])
+    row = [("levels", np.int8, levels.shape[1:]), ("measures", np.float32, len(MEASURES))]
+    rows = np.empty(len(pairs), row)
+    rows["levels"], rows["measures"] = levels, measures
+    return rows
 
 
 def _chance(codes: NDArray[np.int32], counted: NDArray[np.bool_]) -> NDArray[np.float32]:
