@@ -1,8 +1,9 @@
 """The record matcher, as Python users see it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from relprior.checks import real_number
@@ -11,6 +12,7 @@ from relprior.plurals import counted
 from relprior.records import storage
 from relprior.records.chunks import Advance, using
 from relprior.records.decisions import Decisions, decide
+from relprior.records.entities.resolution import Resolution
 from relprior.records.features.fields import agreeing_fields, find_fields, require_shared
 from relprior.records.features.kinds import checked_kinds
 from relprior.records.labels import Labels, read_labels, read_pairs
@@ -18,11 +20,10 @@ from relprior.records.lasting.file import listing_of, read_previous
 from relprior.records.lasting.history import History, history_of
 from relprior.records.lasting.updating import updated
 from relprior.records.linkage import Linkage
-from relprior.records.model import Model, prepare, resolve, train
+from relprior.records.model import Model, concluded, learn, model_of, prepare, resolve
 from relprior.records.pool import Entities
 from relprior.records.progress import Progress, begin_stage, checked_progress
 from relprior.records.scores import Scores
-from relprior.records.scoring.grader import Grader
 from relprior.records.sources import pool_of
 from relprior.records.summary import basis, describe, describe_fields
 from relprior.records.tables import Pairs, Tables, tables_of
@@ -280,8 +281,8 @@ class RecordMatcher:
     ) -> tuple[Model | version1.Model, Scores, Decisions, Labels]:
         """Fit or apply the matcher, and return the parts of a result."""
         if fit:
-            model, grader, known, wanted = self._fit(tables, labels, pairs, progress)
-            scores = _resolved(model, grader, known, progress)
+            model, found, known, wanted = self._fit(tables, labels, pairs, progress)
+            scores = _resolved(partial(concluded, model, found, known), progress)
         else:
             scores, known, wanted = self._apply(tables, labels, pairs, progress, history)
 
@@ -296,7 +297,7 @@ class RecordMatcher:
 
     def _fit(
         self, tables: Tables, labels: Frame | None, pairs: Frame | None, progress: Progress
-    ) -> tuple[Model, Grader, Labels, Pairs | None]:
+    ) -> tuple[Model, Resolution, Labels, Pairs | None]:
         """Find the candidates and learn from them."""
         self._learned = None  # If this fit fails, an earlier one must not answer.
         fields = find_fields(tables, self.columns, self.ignore, self.kinds, self.must_agree)
@@ -305,10 +306,11 @@ class RecordMatcher:
         progress(describe_fields(tables, fields, agree, self.ignore), None)
         grader = prepare(tables, fields, None, begin_stage("Finding candidates", progress))
         advance = begin_stage("Learning", progress)
-        self._learned = model = train(grader, known, wanted, agree, advance)
+        found = learn(grader, known, agree, advance)
+        self._learned = model = model_of(found, known, wanted)
         advance(1.0)
         progress(basis(model), None)
-        return replace(model, threshold=self.threshold_), grader, known, wanted
+        return replace(model, threshold=self.threshold_), found, known, wanted
 
     def _apply(
         self,
@@ -339,7 +341,7 @@ class RecordMatcher:
         if history is not None:
             return updated(model, tables, known, history, advance), known, wanted
         grader = prepare(tables, model.fields, model, advance)
-        return _resolved(model, grader, known, progress), known, wanted
+        return _resolved(partial(resolve, model, grader, known), progress), known, wanted
 
 
 class _NotFittedError(InputError, AttributeError):
@@ -362,8 +364,8 @@ def _labels_and_pairs(
     return read_labels(labels, tables), None if pairs is None else read_pairs(pairs, tables)
 
 
-def _resolved(model: Model, grader: Grader, labels: Labels, progress: Progress) -> Scores:
+def _resolved(resolving: Callable[[], Scores], progress: Progress) -> Scores:
     advance = begin_stage("Finding entities", progress)
-    scores = resolve(model, grader, labels)
+    scores = resolving()
     advance(1.0)
     return scores

@@ -79,8 +79,16 @@ def resolve(
 
     `start` has the clusters of nodes to begin with, as `merge` takes them.
     """
-    least = float(logit(model.threshold)) if grader.single else 0.0
-    return merged(Judge(grader, model.variation, model.weights, model.agree), labels, least, start)
+    judge = Judge(grader, model.variation, model.weights, model.agree)
+    return merged(judge, labels, _least(model, grader), start)
+
+
+def concluded(model: Model, found: Resolution, labels: Labels) -> Resolution:
+    """Return what `resolve` does, given the entities from which the model was learned."""
+    grader = found.judge.grader
+    if len(labels.match) or _least(model, grader) != found.least:
+        return resolve(model, grader, labels)
+    return found
 
 
 def train(
@@ -92,13 +100,24 @@ def train(
     constants: Constants | None = None,
 ) -> Model:
     """Learn from the tables and the labels. The threshold suits `pairs`, or the candidates."""
+    return model_of(learn(grader, labels, agree, advance, constants), labels, pairs)
+
+
+def learn(
+    grader: Grader,
+    labels: Labels,
+    agree: Sequence[int] = (),
+    advance: Advance = unwatched,
+    constants: Constants | None = None,
+) -> Resolution:
+    """Return the entities that the tables show, under weights that the labels have moved."""
     _warn_of_strange_matches(grader, labels)
     constants = constants or shipped()
     found = untaught(grader, agree, constants, part_of(advance, 0, 1 + bool(len(labels.match))))
     if len(labels.match):
         before, found = found, taught(found, labels, constants)
         _warn_of_upset(len(before.forest.merges.pairs), len(found.forest.merges.pairs), labels)
-    return model_of(found, labels, pairs)
+    return found
 
 
 def model_of(found: Resolution, labels: Labels, pairs: Pairs | None = None) -> Model:
@@ -120,11 +139,13 @@ def untaught(
 ) -> Resolution:
     """Return the entities of the last stage, without labels."""
     counts, none = before_any(grader), Labels.none()
-    for stage in range(1, len(constants.stages) + 1):
-        found = merged(_judge_of(grader, counts, constants, stage - 1, agree), none)
-        if stage < len(constants.stages):
-            counts = count(found.forest, none, first=stage == 1)
-        advance(stage / len(constants.stages))
+    stages = len(constants.stages)
+    for stage in range(stages - 1):
+        judge = _judge_of(grader, counts, constants, stage, agree)
+        counts = count(merged(judge, none).forest, none, first=stage == 0)
+        advance((stage + 1) / stages)
+    found = merged(_judge_of(grader, counts, constants, -1, agree), none)
+    advance(1.0)
     return found
 
 
@@ -171,6 +192,10 @@ def _warn_of_upset(before: int, after: int, labels: Labels) -> None:
             RelpriorWarning,
             stacklevel=5,
         )
+
+
+def _least(model: Model, grader: Grader) -> float:
+    return float(logit(model.threshold)) if grader.single else 0.0
 
 
 def _judge_of(

@@ -33,7 +33,7 @@ def count(forest: Forest, labels: Labels, *, first: bool = False) -> Counts:
     """
     (merges, contest), judge = (forest.merges, forest.last), forest.last.judge
     grader, partition = judge.grader, contest.partition
-    merged = _sharpened(expit(merges.inputs @ judge.weights + merges.vouched))
+    merged = _sharpened(expit(forest.logits + merges.vouched))
     missed = _sharpened(expit(contest.logits()))
     lookalike = (1 - missed) * expit(contest.strangers)
 

@@ -167,6 +167,11 @@ class Forest:
         return self.merges.rivals[row, :: 1 if self._steps[one] == row else -1]
 
     @cached_property
+    def logits(self) -> NDArray[np.float64]:
+        """The log-odds of each merge, without what labels added."""
+        return in_chunks(lambda rows: rows @ self.last.judge.weights, self.merges.inputs, AT_ONCE)
+
+    @cached_property
     def _steps(self) -> NDArray[np.intp]:
         steps = np.full(len(self.last.partition.cluster), len(self.merges.pairs))
         steps[self.merges.pairs[:, 0]] = range(len(self.merges.pairs))

@@ -63,7 +63,7 @@ class Resolution:
 
     def logits(self, pairs: Pairs, advance: Advance = unwatched) -> NDArray:
         """Return the log-odds. Those of a labelled pair owe nothing to its label."""
-        merges, last, made = self.forest.merges, self.forest.last, self._made
+        merges, last, made = self.forest.merges, self.forest.last, self.forest.logits
 
         def of(chunk: Pairs) -> NDArray:
             nodes, clusters, copies, joined, apart = self._placed(chunk)
@@ -184,11 +184,6 @@ class Resolution:
     @property
     def _standing_weights(self) -> NDArray[np.float64]:
         return self.judge.weights[-len(STANDING) :]
-
-    @cached_property
-    def _made(self) -> NDArray[np.float64]:
-        """The log-odds of each merge."""
-        return self.forest.merges.inputs @ self.judge.weights
 
     @cached_property
     def _node_labels(self) -> Labels:
