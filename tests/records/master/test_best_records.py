@@ -57,6 +57,13 @@ def test_a_tie_goes_to_the_spelling_that_the_rest_of_the_column_knows():
     assert master({"t": {"name": names}}, [1, 1, 2, 3])["name"][0] == "Ann Smith"
 
 
+def test_ties_between_unrelated_values_all_go_to_the_fullest_record():
+    homes = {"street": ["1 Elm Way", "22 Long Marmalade Road"], "town": ["Much Pretending", "Ayr"]}
+    for record, phones in enumerate((["0163", ""], ["", "0163"]), 1):
+        row = master({"t": homes | {"phone": phones}}, [1, 1]).row(0, named=True)
+        assert row["street_from"] == row["town_from"] == f"t:{record}"
+
+
 TABLES = {
     "crm": {"id": ["007", "008"], "name": ["Ann Lee", "Bo Ek"], "town": ["Hull", "n/a"]},
     "shop": {
@@ -73,7 +80,7 @@ def test_each_entity_has_a_row_with_every_column_and_where_it_came_from():
     found = master(TABLES, CLUSTERS)
     assert found.row(0, named=True) == {
         **{"cluster": 7, "cluster_size": 2, "name": "Bo Ek", "town": "Bath", "seen": ""},
-        **{"name_from": "crm:008", "town_from": "shop:4", "seen_from": ""},
+        **{"name_from": "shop:4", "town_from": "shop:4", "seen_from": ""},
     }
     assert found.row(1)[:4] == (40, 4, "Ann Lee", "York")
 

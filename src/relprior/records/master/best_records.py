@@ -34,6 +34,9 @@ def master_columns(
     ballots = _ballots(tables, fields)
     with warnings.catch_warnings(action="ignore", category=RelpriorWarning):  # Given when linking.
         values = read_values(tables, list(ballots.values()))
+    # One order settles the ties of all columns, so that a street tends to come with its town.
+    filled = np.sum([(each.text != "").to_numpy() for each in values], axis=0)
+    rank = np.argsort(np.lexsort((rank, -filled)))
     chosen: dict[str, pl.Series] = {}
     for (names, field), (cleaned, _) in zip(ballots.items(), values, strict=True):
         priority = next((priorities[n] for n in names if n in priorities), np.zeros(len(tables)))

@@ -35,8 +35,8 @@ def elected(
     """Return each `entity` that has a cell that is not empty, and the `record` whose cell wins.
 
     `cleaned` is "" for a placeholder, which wins only where there is nothing else. Among the other
-    records only those of the highest `priority` stand, but all vote. Of equal cells, the first by
-    `rank` is named.
+    records only those of the highest `priority` stand, but all vote. Between unrelated values, and
+    between equal cells, a tie goes to the first record by `rank`.
     """
     if kind == "name":  # SMITH, JOHN is John Smith.
         cleaned = cleaned.str.extract_all("[^ -]+").list.sort().list.join(" ")
@@ -56,8 +56,8 @@ def elected(
         "support",
         "words",
         "usual",
-        pl.col("value").str.len_chars(),
-        "value",
+        "letters",
+        -pl.min("rank").over("entity", "value"),
         pl.len().over("entity", "cell"),
         (cell != cell.str.to_uppercase()) & (cell != cell.str.to_lowercase()),
         cell.str.len_bytes(),  # With its accents, its zeros and its spaces.
@@ -77,7 +77,8 @@ def _tallies(records: pl.DataFrame, kind: Kind) -> pl.DataFrame:
     """Return each entity's values with their `support`, and what settles a tie.
 
     `words` counts those of a value that are no initial. `usual` is how often its rarest word is in
-    the whole column, which tells Smith from Smiht.
+    the whole column, which tells Smith from Smiht. Those and its `letters` choose among spellings,
+    so they are 0 for a value that is like no other, unless it is a name.
     """
     values = records.group_by("entity", "value").agg(votes=pl.len().cast(pl.Float64))
     words = values.with_row_index().with_columns(word=_words("value")).explode("word")
@@ -89,7 +90,11 @@ def _tallies(records: pl.DataFrame, kind: Kind) -> pl.DataFrame:
     )
     backing = _backing(values, kind) if kind in ("text", "name", "code") else 0.0
     support = (pl.col("votes") + backing).round(6)
-    return values.with_columns(ties["usual"], ties["words"], support=support)
+    spelled = (support > pl.col("votes")) | (kind == "name")
+    values = values.with_columns(
+        ties["usual"], ties["words"], letters=pl.col("value").str.len_chars()
+    )
+    return values.with_columns(pl.col("words", "usual", "letters") * spelled, support=support)
 
 
 def _backing(values: pl.DataFrame, kind: Kind) -> pl.Series:
