@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import uvicorn
 
@@ -112,7 +112,9 @@ def review(
         listener = on_failure.enter_context(_listener(port))
         if isinstance(tables, Mapping) or ids or names or distinct:
             id, columns = matcher.id, matcher.columns
-            read = pool_of(tables, id, columns, ids=ids, names=names, distinct=distinct)
+            read = pool_of(
+                cast(Mapping, tables), id, columns, ids=ids, names=names, distinct=distinct
+            )
         else:
             read = tables_of(*_one_or_two(tables), matcher.id)
         # Downloads spell the cells as the page does, whatever kind of frame they came in.
