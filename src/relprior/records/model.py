@@ -57,15 +57,11 @@ def prepare(
     fields: Sequence[Field],
     model: Model | None = None,
     advance: Advance = unwatched,
-    queries: NDArray[np.intp] | None = None,
 ) -> Grader:
-    """Encode the records, as a model did its own if one is given, and find the candidates.
-
-    With `queries`, only those records look for any.
-    """
+    """Encode the records, as a model did its own if one is given, and find the candidates."""
     values = read_values(tables, fields)
     encoded = encode(tables, fields, values, model.rarities if model else None)
-    candidates = search(encoded, advance, queries=queries).pairs
+    candidates = search(encoded, advance).pairs
     grader = Grader(fields, values, encoded, candidates, model.scale if model else None)
     if len(grader) > sifting.LARGE:
         grader.keep(sifting.promising(_judge_of(grader, before_any(grader), shipped(), 0)))
