@@ -1,9 +1,9 @@
 """Time, memory and F1 of `relprior link` and of Splink, on two generated tables of people.
 
-Each is a process of its own, from CSV files to a CSV file, with no labels. Needs splink, and Linux
-or macOS.
+Each is a process of its own, from CSV files to a CSV file, with no labels. Needs Linux or macOS,
+and splink here or in the Python that `--splink` names.
 
-    python benchmarks/records/scale.py
+    python benchmarks/records/scale.py [--sizes N ...] [--splink PYTHON]
 """
 
 import argparse
@@ -51,9 +51,7 @@ def f1_of(path: Path, matches: int) -> float:
 def cost_of(arguments: list, folder: Path) -> Cost:
     log, start = folder / "log.txt", time.perf_counter()
     with log.open("w") as file:
-        process = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, stdout=file, stderr=file
-        )
+        process = subprocess.Popen(arguments, cwd=folder, stdout=file, stderr=file)
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -65,7 +63,9 @@ def cost_of(arguments: list, folder: Path) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="records in each table")
-    sizes, costs = parser.parse_args().sizes, {}
+    parser.add_argument("--splink", default=sys.executable, help="a Python that has splink")
+    options, costs = parser.parse_args(), {}
+    sizes, pythons = options.sizes, {"relprior": sys.executable, "Splink": options.splink}
     print("| records a table | tool | wall, s | CPU, s | peak, GB | F1 |\n" + "|---" * 6 + "|")
     # A child's peak memory counts its parent's, so a worker holds the tables.
     with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1) as worker:
@@ -74,7 +74,9 @@ def main() -> None:
             matches = worker.submit(write_tables, folder, size).result()
             for tool, command in COMMANDS.items():
                 output = folder / f"{tool}-{turn}.csv"
-                wall, cpu, peak = costs[tool, size] = cost_of([*command, output], folder)
+                wall, cpu, peak = costs[tool, size] = cost_of(
+                    [pythons[tool], *command, output], folder
+                )
                 f1 = worker.submit(f1_of, output, matches).result()
                 if turn:
                     cells = f"{wall:.1f} | {cpu:.1f} | {peak:.2f} | {f1:.2f}"
@@ -87,7 +89,7 @@ def main() -> None:
     print()
     for size in sizes:
         compare(f"relprior to Splink at {size:,}", costs["relprior", size], costs["Splink", size])
-    for tool in COMMANDS:
+    for tool in COMMANDS if len(sizes) > 1 else ():
         first, last = sizes[0], sizes[-1]
         compare(f"{tool}, {last:,} to {first:,}", costs[tool, last], costs[tool, first])
 
