@@ -17,10 +17,11 @@ def before_any(grader: Grader) -> Counts:
     """Return counts that show nothing yet: a middling rate of matches, and few repeats."""
     nothing, some = np.zeros((len(grader.scale.channels), LEVELS)), len(grader) / 4
     # In a small table, a good share of the random pairs may be matches.
-    apart = np.where(among(grader.strangers, grader.links), 0.1, 1)
+    apart = np.where(among(grader.strangers, grader.links), 0.1, 1.0)
     apart[grader.in_giants[grader.strangers].any(axis=1)] = 1e-3
     strangers, nodes = grader.stranger_levels, len(grader)
-    repeats = some / 12 + np.bincount(grader.side ^ grader.flipped, grader.in_giants, 2)
+    repeats = np.full(2, some / 12)
+    repeats += np.bincount(grader.side[grader.in_giants] ^ grader.flipped, minlength=2)
     shown = nothing, nothing, nothing, strangers, apart
     return Counts(*shown, some, some, nodes, nodes, repeats, matched=0.5)
 
