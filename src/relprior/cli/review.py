@@ -46,6 +46,7 @@ def review(
     if threshold is not None:
         real_number("--threshold", threshold, positive=True, most=1)
 
+    from relprior.records.labels.sample import is_of_a_pool
     from relprior.records.review.live import serving
     from relprior.tables.reading import read_table
     from relprior.tables.writing import check_destination
@@ -62,7 +63,7 @@ def review(
         distinct=distinct,
         sheet=sheet,
         encoding=encoding,
-        pooled=bool(pool or previous or prefer),
+        pooled=bool(pool or previous or prefer) or is_of_a_pool(labels),
     )
     inputs.matcher.threshold = threshold
     earlier = read_table(previous, expected=["cluster"]) if previous else None

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from relprior.errors import InputError
@@ -16,7 +17,7 @@ from relprior.tables.formats.parquet import is_parquet
 from relprior.tables.formats.workbooks import is_workbook
 from relprior.tables.header import find_table
 from relprior.tables.reading import read_bytes
-from relprior.tables.table import Table
+from relprior.tables.table import Grid, Table
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,11 @@ class TextTable:
 
     def table(self) -> Table:
         """Return what `read_table` would find in the text."""
-        return find_table(read_delimited(str(self.path), self.text))
+        return _parsed(self.path, self.text)[1]
 
     def spelled(self, rows: Sequence[Mapping[str, str]]) -> list[str]:
         """Return the text of new rows, with each cell in the column of its name."""
-        grid = read_delimited(str(self.path), self.text)
-        table, texts = find_table(grid), []
+        (grid, table), texts = _parsed(self.path, self.text), []
         for cells in rows:
             named = {table.names[table.find(name)]: cell for name, cell in cells.items()}
             header = next((row for row in grid.cells.iter_rows() if set(named) <= set(row)), None)
@@ -61,8 +61,7 @@ class TextTable:
 
     def with_columns(self, cells: Mapping[str, str]) -> "TextTable":
         """Put columns before the others, each with one cell in all its rows."""
-        grid = read_delimited(str(self.path), self.text)
-        table, lines = find_table(grid), self._lines()
+        (grid, table), lines = _parsed(self.path, self.text), self._lines()
         rows = zip(grid.positions, grid.cells.iter_rows(), strict=True)
         header = next((line for line, row in rows if set(table.names) - {""} <= set(row)), None)
         if header is None:
@@ -104,10 +103,17 @@ class TextTable:
 
     def _spans(self, positions: Sequence[int]) -> list[slice]:
         """Return the lines of the rows that begin on some lines: a quoted cell may span several."""
-        separator, lines = read_delimited(str(self.path), self.text).separator, self._lines()
+        separator, lines = _parsed(self.path, self.text)[0].separator, self._lines()
 
         def span(first: int) -> slice:
             next(reader := csv.reader(lines[first:], delimiter=separator, skipinitialspace=True))
             return slice(first, first + reader.line_num)
 
         return [span(position - 1) for position in positions]
+
+
+@lru_cache(maxsize=2)
+def _parsed(path: Path, text: str) -> tuple[Grid, Table]:
+    """Cached, since one change looks at a text several times, and the next begins with its end."""
+    grid = read_delimited(str(path), text)
+    return grid, find_table(grid)

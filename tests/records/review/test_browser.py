@@ -182,7 +182,7 @@ def test_a_second_tab_follows_the_first_and_can_undo_for_it(serve, tab, example)
 def test_a_sample_is_asked_first_and_without_an_opinion(serve, tab, example, tmp_path):
     (tmp_path / "labels.sample.csv").write_text("left_id,right_id\nM01,M02\nM05,M03\n")
     page = tab(serve(example("members")).url)
-    for number, pair in enumerate([["M01", "M02"], ["M05", "M03"]], 1):
+    for number, pair in enumerate([["M01", "M02"], ["M03", "M05"]], 1):
         expect(page.locator(".notice")).to_contain_text(f"pair {number} of 2")
         assert shown(page) == pair
         assert "%" not in page.inner_text("main")

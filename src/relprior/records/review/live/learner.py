@@ -1,5 +1,7 @@
 """Learning in the background, so that no answer waits for it."""
 
+import os
+import sys
 import threading
 
 from relprior.errors import InputError
@@ -9,6 +11,7 @@ from relprior.records.review.live.snapshot import Snapshot
 
 PAUSE = 0.4
 """Seconds before learning begins, in which the next question has the machine to itself."""
+_NICENESS = 15
 
 
 class Learner:
@@ -64,6 +67,8 @@ class Learner:
         return None
 
     def _keep_learning(self) -> None:
+        if sys.platform == "linux":  # Only there is a priority the thread's own.
+            os.nice(_NICENESS)
         try:
             while (labels := self._next_labels()) is not None:
                 first, *later = self._snapshots
