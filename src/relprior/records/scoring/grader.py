@@ -119,6 +119,6 @@ def _chance(codes: NDArray[np.int32], counted: NDArray[np.bool_]) -> NDArray[np.
     """
     counts = np.bincount(codes[counted] + 1, minlength=codes.max() + 2)
     filled = counts[1:]
-    unseen = 0.05 + 0.5 * np.sum(filled > 4) / max(np.sum(filled > 1), 1)
+    unseen = 0.05 + 0.5 * np.sum(filled > 4) / max(int(np.sum(filled > 1)), 1)
     chance = (np.maximum(counts - 2, 0) + unseen) / max(int(np.sum(codes >= 0)), 1)
     return chance[codes + 1].astype(np.float32)
