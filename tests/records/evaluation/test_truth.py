@@ -191,3 +191,15 @@ def test_pandas_frames_give_pandas_frames():
 def test_bad_input_is_named(result, truth, message):
     with pytest.raises(rp.InputError, match=message):
         rp.evaluate(frame(*result), frame(*truth))
+
+
+def test_a_master_list_is_not_taken_for_clusters():
+    people = frame("id,name,town", "a,Ann Lee,Hull", "b,Ann Lee,Hull", "c,Bo Kay,York")
+    master = rp.RecordMatcher().resolve({"people": people}).master()
+    with pytest.raises(rp.InputError, match=r"is a master list.*--clusters"):
+        rp.evaluate(master)
+
+
+def test_clusters_may_have_a_column_that_ends_in_from():
+    clusters = frame("cluster,cluster_size,id,valid_from", "1,2,a,May", "1,2,b,June")
+    assert rp.evaluate(clusters, frame("id,entity", "a,1", "b,1")).pairwise.f1 == 1

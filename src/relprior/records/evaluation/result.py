@@ -96,6 +96,11 @@ def read_result(table: Table) -> Result:
             "clusters (id and cluster) nor matches (left_id and right_id). "
             "Give a file that `relprior link` wrote with --clusters or -o."
         )
+    if _is_master_list(table):
+        raise InputError(
+            f"{table.origin.source} is a master list, with a row for each entity and not for each "
+            "record. Give the file that `relprior link` wrote with --clusters."
+        )
     return _of_clusters(table)
 
 
@@ -129,6 +134,12 @@ def names_tables(table: Table) -> bool:
     """Say whether pairs name their tables. After `probability`, `left_table` is a record's cell."""
     end = min(table.matches("probability"), default=len(table.names))
     return all(min(table.matches(name), default=end) < end for name in TABLE_COLUMNS)
+
+
+def _is_master_list(table: Table) -> bool:
+    """Say whether the columns are those of --master: values, then where each is from."""
+    values = table.names[2 : len(table.names) // 2 + 1]
+    return list(table.names) == ["cluster", "cluster_size", *values, *(f"{v}_from" for v in values)]
 
 
 def _of_clusters(table: Table) -> Result:
