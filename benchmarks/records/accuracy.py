@@ -80,6 +80,7 @@ def measure(case: Case, constants: Constants) -> Runs:
         "first stage alone": [judged(case, one_stage, none)],
         "200, mean zero, tied": unguided(tied),
         "200, mean zero, untied": unguided(np.eye(len(tied))),
+        "none, shipped constants": [judged(case, untaught(grader, (), shipped()), none)],
     }
     if len(start.tables) < CHECKED:
         assert runs["50 random"][0] == outcome(case, grader, first(draws[0], 50), constants)

@@ -129,7 +129,7 @@ def generated_people(size: int = 5000, seed: int = 0) -> Case:
 
 
 def generated(seed: int = 0) -> list[Case]:
-    """Return sixteen cases of 1,000 to 3,000 records, and a large one with namesakes."""
+    """Return eighteen cases of 1,000 to 3,000 records, and a large one with namesakes."""
     rng = Random(seed)
 
     def case(name: str, things: Sequence, *sides: tuple[Writer, list[int]], **told: bool) -> Case:
@@ -145,6 +145,9 @@ def generated(seed: int = 0) -> list[Case]:
 
     def offered(product: Product, rng: Random) -> dict[str, str]:
         return rng.choice(market)(product, rng)
+
+    def titled(product: Product, rng: Random) -> dict[str, str]:
+        return {"title": offered(product, rng)["title"]}
 
     def shop(*columns: str) -> Shop:
         return Shop(word(rng), columns)
@@ -196,6 +199,16 @@ def generated(seed: int = 0) -> list[Case]:
             (resold, sizes(1300, (3, 7))),
         ),
         people("namesakes", 11_100, *_overlapping(6000, 0.15, *[Office(NAMED, 0.1)] * 2)),
+        case(
+            "products-offers-on-both-sides",
+            products(350, rng),
+            *[(titled, sizes(350, (0, *[1] * 7))) for _ in "lr"],
+        ),
+        case(
+            "citations-repeats-on-both-sides",
+            papers(400, rng),
+            *[(cited, sizes(400, (1, *[1] * 5))) for _ in "lr"],
+        ),
     ]
 
 

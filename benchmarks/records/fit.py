@@ -13,6 +13,7 @@ count and no row; the other sets' rows are those met under the weights of the wh
 
 import argparse
 import json
+import re
 import warnings
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
@@ -37,7 +38,7 @@ from relprior.records.entities.resolution import Resolution, merged
 from relprior.records.labels import Labels
 from relprior.records.scoring import constants as shipped
 from relprior.records.scoring.channels import ROLES
-from relprior.records.scoring.constants import Constants
+from relprior.records.scoring.constants import SETTINGS, Constants
 from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import LEVELS
 from relprior.records.scoring.readout import SIGNED, Prior, tying
@@ -58,6 +59,8 @@ SMALL = (
     "digits differ",
 )
 START |= dict.fromkeys((*SMALL, "larger size", "smaller size", "matched"), 0.1)
+MOST = {SETTINGS[False]: {"repeat": 0.4, "repeats": 1.3, "matched": 1.0}, SETTINGS[True]: {}}
+"""These feed one stage's result into the next. Any larger, they would let a mistake grow."""
 SLIPS = 0.01
 
 
@@ -135,7 +138,7 @@ def rows_of(case: Case, found: Resolution, tied: NDArray) -> Rows:
     return Rows(X[kept] @ tied, (weights * share)[kept], (weights * (1 - share))[kept])
 
 
-def regression(rows: list[Rows], names: list[str]) -> dict[str, float]:
+def regression(rows: list[Rows], names: list[str], most: dict[str, float]) -> dict[str, float]:
     X, yes, no = map(np.concatenate, zip(*rows, strict=True))
     start = np.array([START.get(name, USUAL_WEIGHT) for name in names])
 
@@ -148,7 +151,7 @@ def regression(rows: list[Rows], names: list[str]) -> dict[str, float]:
             w - start
         )
 
-    bounds = [(None if name in SIGNED else 0, None) for name in names]
+    bounds = [(None if name in SIGNED else 0, most.get(name)) for name in names]
     best = minimize(loss, start, jac=True, bounds=bounds).x
     return dict(zip(names, best.round(3).tolist(), strict=True))
 
@@ -173,7 +176,16 @@ def fit(cases: list[Case], left_out: list[str]) -> dict[str | None, Constants]:
         for out in (None, *left_out)
     }
     counts: dict[str, Counts] = {name: before_any(grader) for name, grader in graders.items()}
-    tied = defaultdict(lambda: USUAL_WEIGHT, START)
+    setting = {name: SETTINGS[grader.single] for name, grader in graders.items()}
+    tied = {each: defaultdict(lambda: USUAL_WEIGHT, START) for each in SETTINGS}
+
+    def fitted(met: list[tuple[str, Rows]], names: list[str], out: str | None) -> dict:
+        kept = [(setting[name], rows) for name, rows in met if name != out]
+        return {
+            each: regression([rows for of, rows in kept if of == each], names, MOST[each])
+            for each in SETTINGS
+        }
+
     for stage, turns in enumerate(TURNS):
         variations = {
             n: estimate(g.scale.channels, counts[n], fits[None]) for n, g in graders.items()
@@ -184,17 +196,17 @@ def fit(cases: list[Case], left_out: list[str]) -> dict[str | None, Constants]:
             for case in cases:
                 grader, variation = graders[case.name], variations[case.name]
                 directions = tying(grader.scale.channels, variation)
-                found = resolved(grader, variation, tied)
+                found = resolved(grader, variation, tied[setting[case.name]])
                 met.append(
                     (case.name, rows_of(case, found, np.column_stack([*directions.values()])))
                 )
-            tied = regression([rows for _, rows in met], list(directions))
+            tied = fitted(met, list(directions), None)
         print(f"stage {stage + 1}: {tied}", flush=True)
         for out, constants in fits.items():
-            own = regression([rows for name, rows in met if name != out], list(directions))
+            own = fitted(met, list(directions), out)
             fits[out] = replace(constants, stages=[*constants.stages, own])
         for name, grader in graders.items() if stage + 1 < len(TURNS) else ():
-            forest = resolved(grader, variations[name], tied).forest
+            forest = resolved(grader, variations[name], tied[setting[name]]).forest
             counts[name] = count(forest, Labels.none(), first=stage == 0)
     return fits
 
@@ -202,9 +214,7 @@ def fit(cases: list[Case], left_out: list[str]) -> dict[str | None, Constants]:
 def as_json(constants: Constants) -> str:
     """Return a line for each role and each weight."""
     text = json.dumps(asdict(constants), indent=2)
-    return (
-        text.replace(",\n      0", ", 0").replace("[\n      0", "[0").replace("\n    ]", "]") + "\n"
-    )
+    return re.sub(r"\[[\d\s.,e-]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
 
 
 def main() -> None:

@@ -7,6 +7,9 @@ import polars as pl
 import pytest
 
 import relprior as rp
+from relprior.errors import RelpriorWarning
+from relprior.records import model
+from relprior.records.labels import Labels
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +58,8 @@ def test_places_alone_match_through_metres_of_noise():
     assert (found["left_id"] == found["right_id"]).all()
 
 
-def test_labels_that_deny_nearly_every_duplicate_get_a_warning(people):
-    table = people[0].drop("id")
-    table = pl.concat([table, table.with_columns(pl.col("last_name") + "s")])
-    rows = pl.int_range(1, 51, eager=True)
-    labels = pl.DataFrame({"left_id": rows, "right_id": rows + len(table) // 2, "match": False})
-    with pytest.warns(rp.errors.RelpriorWarning, match="The tables alone show"):
-        rp.RecordMatcher().fit(table, labels=labels)
+def test_labels_that_overturn_nearly_every_duplicate_get_a_warning():
+    labels = Labels(np.arange(60).reshape(30, 2), np.zeros(30, bool))
+    model._warn_of_upset(100, 70, labels)
+    with pytest.warns(RelpriorWarning, match="show 100 duplicates, and the labels leave 0"):
+        model._warn_of_upset(100, 0, labels)

@@ -169,7 +169,8 @@ def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolutio
 
 
 def prior_of(found: Resolution, constants: Constants) -> Prior:
-    return Prior(found.judge.grader.scale.channels, found.judge.variation, constants.stages[-1])
+    grader = found.judge.grader
+    return Prior(grader.scale.channels, found.judge.variation, constants.tied(-1, grader.single))
 
 
 def best_threshold(probability: NDArray) -> float:
@@ -199,7 +200,8 @@ def _judge_of(
 ) -> Judge:
     channels = grader.scale.channels
     variation = estimate(channels, counts, constants)
-    return Judge(grader, variation, Prior(channels, variation, constants.stages[stage]).mean, agree)
+    prior = Prior(channels, variation, constants.tied(stage, grader.single))
+    return Judge(grader, variation, prior.mean, agree)
 
 
 def _warn_of_strange_matches(grader: Grader, labels: Labels) -> None:

@@ -106,6 +106,7 @@ class _Sums:
         odds = stranger.sum(axis=0) + rest
         # tanh(odds / far), shared out among the terms of the odds.
         slope = np.tanh((np.abs(odds) + 1e-6) / _FAR) / (np.abs(odds) + 1e-6)
+        largest = np.log(LARGEST) if self._grader.in_giants.any() else np.inf
         own = (
             similarity,
             containment,
@@ -114,8 +115,10 @@ class _Sums:
             slope * rest,
             np.maximum(log_expit(odds), -_FAR),
             variation.odds[1] * expit(odds + larger),
-            np.minimum(larger, np.log(LARGEST) if self._grader.in_giants.any() else np.inf),
-            smaller,
+            # Across two tables the rate of repeats takes the sizes' place. With both, a product
+            # that gains one sibling would go on to gain its whole family.
+            np.minimum(larger, largest) * self._grader.single,
+            smaller * self._grader.single,
         )
         signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]
         untypical = np.minimum(typical, 0), clean
