@@ -176,7 +176,7 @@ def fit(cases: list[Case], left_out: list[str]) -> dict[str | None, Constants]:
         for out in (None, *left_out)
     }
     counts: dict[str, Counts] = {name: before_any(grader) for name, grader in graders.items()}
-    setting = {name: SETTINGS[grader.single] for name, grader in graders.items()}
+    setting = {name: SETTINGS[grader.within] for name, grader in graders.items()}
     tied = {each: defaultdict(lambda: USUAL_WEIGHT, START) for each in SETTINGS}
 
     def fitted(met: list[tuple[str, Rows]], names: list[str], out: str | None) -> dict:

@@ -170,7 +170,7 @@ def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolutio
 
 def prior_of(found: Resolution, constants: Constants) -> Prior:
     grader = found.judge.grader
-    return Prior(grader.scale.channels, found.judge.variation, constants.tied(-1, grader.single))
+    return Prior(grader.scale.channels, found.judge.variation, constants.tied(-1, grader.within))
 
 
 def best_threshold(probability: NDArray) -> float:
@@ -200,7 +200,7 @@ def _judge_of(
 ) -> Judge:
     channels = grader.scale.channels
     variation = estimate(channels, counts, constants)
-    prior = Prior(channels, variation, constants.tied(stage, grader.single))
+    prior = Prior(channels, variation, constants.tied(stage, grader.within))
     return Judge(grader, variation, prior.mean, agree)
 
 

@@ -117,8 +117,8 @@ class _Sums:
             variation.odds[1] * expit(odds + larger),
             # Across two tables the rate of repeats takes the sizes' place. With both, a product
             # that gains one sibling would go on to gain its whole family.
-            np.minimum(larger, largest) * self._grader.single,
-            smaller * self._grader.single,
+            np.minimum(larger, largest) * self._grader.within,
+            smaller * self._grader.within,
         )
         signed = [part(each, 0) for each in (lookalike, usual) for part in (np.maximum, np.minimum)]
         untypical = np.minimum(typical, 0), clean

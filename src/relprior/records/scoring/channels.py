@@ -24,6 +24,8 @@ ROLES = (*DEFINING, "text", "code", "number", "date", "place", *DIGITS)
 SOME = 0.05
 """Digits count if this share of the records has any. A field in which this share of all pairs agree
 names a class of things, and so defines none."""
+FEW = 30
+"""Fewer records count as this many, since among them one duplicate is such a share."""
 
 _BIRTH = re.compile(r"birth|born|dob|geburt|geboor|naissance|nacimiento|nascita")
 _TITLE = re.compile(r"(name|naam|nom|nombre|nome)$|titl|titel|titre|titulo")
@@ -73,6 +75,6 @@ def _role(field: Field, codes: NDArray[np.int32]) -> str:
     else:
         return field.kind
     counts = np.bincount(codes[codes >= 0])
-    if 2 * counts.sum() < len(codes) or counts @ (counts - 1) > SOME * counts.sum() ** 2:
+    if 2 * counts.sum() < len(codes) or counts @ (counts - 1) > SOME * max(counts.sum(), FEW) ** 2:
         return "text"
     return role

@@ -18,8 +18,8 @@ class Constants:
     stages: list[dict[str, dict[str, float]]]
     """The readout's tied weights, for each stage of learning and each of the `SETTINGS`."""
 
-    def tied(self, stage: int, single: bool) -> dict[str, float]:
-        return self.stages[stage][SETTINGS[single]]
+    def tied(self, stage: int, within: bool) -> dict[str, float]:
+        return self.stages[stage][SETTINGS[within]]
 
 
 @cache

@@ -63,6 +63,8 @@ class Grader:
         self.stranger_levels = self.grade(self.strangers).levels
         codes = encoded.codes[self.records]
         self.in_giants = in_giants(codes, self.strangers, self.stranger_levels[:, : len(fields)])
+        self.within = self.single or bool(self.in_giants.any())
+        """Whether to weigh as within one table. Only by its size can a giant grow."""
         self.chance = np.column_stack([_chance(each, ~self.in_giants) for each in codes.T])
         """(nodes, fields): the chance that a stranger has the same value."""
 

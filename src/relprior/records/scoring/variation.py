@@ -42,7 +42,7 @@ ODDS = ("stranger", "lookalike", "left repeats", "right repeats", "matched")
 """Of a match against a stranger, times the nodes; of a match against a lookalike; that a merge adds
 a further record of a table, relative to one that is full of repeats; that a record has a match."""
 RAREST = 0.05
-"""Added to the shares of records with and without a match, neither of which is surely 0."""
+"""Added to the shares of records with and without a match, or more in a tiny table."""
 
 
 class Counts(NamedTuple):
@@ -101,11 +101,12 @@ def estimate(channels: Sequence[Channel], counts: Counts, constants: Constants) 
     equal = np.where(telling > TELLING, np.minimum(telling * u[:, EQUAL], 1), 0)
     independence = _independence(np.log(ratios[STRANGER]), counts, ~playing(channels, DIGITS))
     merges, misses = counts.merges, counts.near_misses
+    rarest = max(RAREST, BELIEF / 2 / counts.nodes)
     odds = [
         np.clip(3 * merges / counts.entities, 0.1, 1) * counts.nodes / counts.entities,
         (merges + BELIEF / 2 + FEWEST * misses) / (misses + BELIEF / 2 + FEWEST * merges),
         *np.minimum((counts.repeats + 1) / (merges + 4) / FULL_OF_REPEATS, 1),
-        (counts.matched + RAREST) / (1 - counts.matched + RAREST),
+        (counts.matched + rarest) / (1 - counts.matched + rarest),
     ]
     return Variation(ratios, equal, independence, np.log(odds))
 
