@@ -96,7 +96,9 @@ class Prior:
         directions = tying(channels, variation)
         self.mean = np.column_stack(list(directions.values())) @ [tied[n] for n in directions]
         spreads = {n: SPREAD["tied"] * abs(tied[n]) + SPREAD["least"] for n in directions}
-        spreads["bias"] = SPREAD["bias"]
+        spreads["bias"] = spreads["repeat"] = SPREAD["bias"]
+        # A count of the whole table, which two labels of a rare repeat must not write off.
+        spreads["repeats"] = SPREAD["least"]
         own = np.repeat([SPREAD.get(term, SPREAD["term"]) for term in TERMS], len(channels))
         self._factors = np.column_stack(
             [
