@@ -26,9 +26,7 @@ _MATCH = {"yes": True, "no": False, "skip": None}
 
 def label(
     left: record_options.Left,
-    labels: Annotated[
-        Path, typer.Option(metavar="FILE", help="The CSV file of answers, to start or carry on.")
-    ],
+    labels: record_options.Answers,
     right: record_options.Right = None,
     more: record_options.More = None,
     pairs: Annotated[

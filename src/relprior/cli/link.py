@@ -48,10 +48,7 @@ def link(
     kind: record_options.Kinds = None,
     must_agree: record_options.MustAgree = None,
     distinct: record_options.Distinct = None,
-    threshold: Annotated[
-        float | None,
-        typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
-    ] = None,
+    threshold: record_options.Threshold = None,
     one_to_one: Annotated[
         bool, typer.Option("--one-to-one", help="Match no record more than once.")
     ] = False,

@@ -36,6 +36,13 @@ Paths = Annotated[
         help="CSV, TSV, Parquet or workbooks. One is de-duplicated, two are linked, more are both.",
     ),
 ]
+Answers = Annotated[
+    Path, typer.Option(metavar="FILE", help="The CSV file of answers, to start or carry on.")
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
+]
 Id = Annotated[
     list[str] | None,
     typer.Option(

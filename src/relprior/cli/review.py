@@ -1,7 +1,6 @@
 """`relprior review`: answer pairs and correct entities in a browser."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,9 +13,7 @@ from relprior.cli.terminal import note, say
 
 def review(
     paths: record_options.Paths,
-    labels: Annotated[
-        Path, typer.Option(metavar="FILE", help="The CSV file of answers, to start or carry on.")
-    ],
+    labels: record_options.Answers,
     pool: Annotated[
         bool, typer.Option("--pool", help="De-duplicate two tables too, as link --clusters does.")
     ] = False,
@@ -34,10 +31,7 @@ def review(
     kind: record_options.Kinds = None,
     must_agree: record_options.MustAgree = None,
     distinct: record_options.Distinct = None,
-    threshold: Annotated[
-        float | None,
-        typer.Option(metavar="P", help="The least probability of a match. By default, estimated."),
-    ] = None,
+    threshold: record_options.Threshold = None,
     sheet: record_options.Sheets = None,
     encoding: record_options.Encodings = None,
 ) -> None:

@@ -31,7 +31,7 @@ from relprior.records.scoring.grader import Grader
 from relprior.records.scoring.levels import Scale
 from relprior.records.scoring.readout import Prior
 from relprior.records.scoring.variation import Counts, Variation, estimate
-from relprior.records.tables import Pairs, Tables, among
+from relprior.records.tables import Pairs, Tables, among, pair_keys
 
 LOWEST_THRESHOLD = 0.3
 """Where nothing matches, the expected F1 would otherwise be chased among hopeless pairs."""
@@ -152,8 +152,7 @@ def taught(found: Resolution, labels: Labels, constants: Constants) -> Resolutio
     the other pairs will have.
     """
     grader = found.judge.grader
-    low, high = np.sort(grader.encoded.rank[labels.pairs]).T
-    order = np.lexsort((high, low))
+    order = np.argsort(pair_keys(grader.encoded.rank[labels.pairs]), kind="stable")
     labels = found.telling(Labels(labels.pairs[order], labels.match[order]))
 
     def fitted(found: Resolution) -> tuple[Judge, Labels]:

@@ -162,8 +162,8 @@ class Resolution:
         split = np.isin(grader.nodes, thin[partition.sizes[partition.cluster[thin]] == 1])
         clusters[split] = len(grader) + np.flatnonzero(split)
         if len(labels.match):
-            logits, (low, high) = self.logits(labels.pairs), np.sort(self.rank[labels.pairs]).T
-            order = np.lexsort((high, low, -logits))
+            logits = self.logits(labels.pairs)
+            order = np.lexsort((pair_keys(self.rank[labels.pairs]), -logits))
             in_order = Labels(labels.pairs[order], labels.match[order])
             clusters = overruled(clusters, in_order, logits[order], self._hold, self.judge.marks)
         records, first = np.arange(len(clusters)), np.full(clusters.max() + 1, len(clusters))

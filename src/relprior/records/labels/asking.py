@@ -42,8 +42,8 @@ class Pool:
     ) -> None:
         self._given = pairs is not None
         pairs = grader.candidates if pairs is None else pairs
-        low, high = np.sort(grader.encoded.rank[pairs]).T
-        self._pairs, self._constants = pairs[np.lexsort((high, low))], constants or shipped()
+        order = np.argsort(pair_keys(grader.encoded.rank[pairs]), kind="stable")
+        self._pairs, self._constants = pairs[order], constants or shipped()
         self._untaught = untaught(grader, agree, self._constants)
         self._take(self._untaught, 0)
 
