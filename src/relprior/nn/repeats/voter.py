@@ -1,0 +1,87 @@
+"""The second level: from the matches of two contexts to the size of a vote.
+
+For a step t and a lag δ, let mᵢ say whether item t − i matches item t − δ − i. The item that
+followed step t − δ gets the votes
+
+    exp(W₂·relu(W₁·m + b₁) + recency(δ)).
+
+By default, hidden unit k is relu(m₀ + … + mₖ − k), which is 1 if the last k + 1 items all match,
+and each such unit multiplies the vote alike. Nothing here depends on what an item is.
+"""
+
+import math
+import os
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+CONTEXT = int(os.environ.get("K", 8))
+"""How many items of two contexts are compared. Their matches fill one byte."""
+KINDS = 2
+"""A vote to raise an item's own probability, and a vote to copy it whatever that is."""
+LONGEST_LAG = 1 << 14
+
+_SPARE_UNITS = 24
+# The default vote is 4.5 times larger for each further match, and falls as 1/√δ. With no match
+# at all, a window of 256 then holds votes of 0.2, against the network's 1.
+_PER_MATCH, _DECAY, _LEVEL = 1.5, 0.5, -5.0
+_LARGEST = 25.0  # On the log scale. Keeps sums and their powers within float32.
+_KNOTS_PER_OCTAVE = 3
+_KNOTS = _KNOTS_PER_OCTAVE * int(math.log2(LONGEST_LAG)) + 2
+
+
+class Voter(nn.Module):
+    """The small network that all steps and lags share."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        units = CONTEXT + _SPARE_UNITS
+        self.W1 = nn.Parameter(torch.empty(units, CONTEXT))
+        self.b1 = nn.Parameter(torch.empty(units))
+        self.W2 = nn.Parameter(torch.empty(KINDS, units))
+        # recency(δ) is a line in log δ, plus a bend that is linear between knots.
+        self.line = nn.Parameter(torch.empty(KINDS, 2))
+        self.bend = nn.Parameter(torch.empty(KINDS, _KNOTS))
+
+    def defaults(self) -> dict[str, Tensor]:
+        """Return the mean of the prior. The spare units are free to read, and start unheard."""
+        return {
+            "W1": F.pad(torch.ones(CONTEXT, CONTEXT).tril(), (0, 0, 0, _SPARE_UNITS)),
+            "b1": F.pad(-torch.arange(float(CONTEXT)), (0, _SPARE_UNITS)),
+            "W2": F.pad(torch.full((KINDS, CONTEXT), _PER_MATCH), (0, _SPARE_UNITS)),
+            "line": torch.tensor([[_LEVEL, -_DECAY]] * KINDS),
+            "bend": torch.zeros(KINDS, _KNOTS),
+        }
+
+    def reset_parameters(self) -> None:
+        """Draw the spare units, which at their default of 0 would get no gradient."""
+        nn.init.normal_(self.W1[CONTEXT:], std=0.5)
+        nn.init.normal_(self.b1[CONTEXT:], std=0.5)
+
+    def forward(self, matches: Tensor) -> Tensor:
+        """Map matches (batch, CONTEXT − 1 + steps, lags) to votes (KINDS, batch, steps, lags)."""
+        steps, lags = matches.shape[1] - CONTEXT + 1, matches.shape[2]
+        if matches.dtype == torch.bool:  # There are few patterns, so each is scored only once.
+            bits, code = matches.to(torch.uint8 if CONTEXT <= 8 else torch.int16), 0
+            for i in range(CONTEXT):
+                code = code * 2 + bits[:, i : i + steps]
+            every = torch.arange(1 << CONTEXT, device=matches.device)
+            patterns = every[:, None] >> every[:CONTEXT] & 1
+            table = self._size(patterns).T[:, None, None].expand(-1, len(bits), 1, -1)
+            index = code.flatten(1).long()[None, :, None].expand(KINDS, -1, -1, -1)
+            sizes = table.gather(3, index).view(KINDS, -1, steps, lags)
+        else:
+            sizes = self._size(matches.unfold(1, CONTEXT, 1).flip(-1)).movedim(-1, 0)
+        return sizes * self._recency(lags)[:, None, None]
+
+    def _size(self, m: Tensor) -> Tensor:
+        hidden = F.linear(m.float(), self.W1.float(), self.b1.float()).relu()
+        return F.linear(hidden, self.W2.float()).clamp(-_LARGEST, _LARGEST).exp()
+
+    def _recency(self, lags: int) -> Tensor:
+        lag = torch.arange(lags, 0, -1, device=self.line.device).float()
+        place = _KNOTS_PER_OCTAVE * lag.log2()
+        line, bend, knot = self.line.float(), self.bend.float(), place.long()
+        bent = bend[:, knot].lerp(bend[:, knot + 1], place.frac())
+        return (line[:, :1] + line[:, 1:] * lag.log() + bent).clamp(-_LARGEST, 5).exp()
