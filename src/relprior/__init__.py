@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from relprior import nn, tasks
     from relprior.loading import load
     from relprior.models.relational_classifier import RelationalClassifier
+    from relprior.models.sequences.model import SequenceModel
     from relprior.models.table.classifier import TableClassifier
     from relprior.models.teaching import Lesson, teach
     from relprior.models.verification import verify
@@ -47,6 +48,7 @@ __all__ = [
     "RelationalClassifier",
     "RelpriorError",
     "RelpriorWarning",
+    "SequenceModel",
     "TableClassifier",
     "Verdict",
     "attach",
@@ -79,6 +81,7 @@ _SUBPACKAGES = ("nn", "tasks")
 _HOMES = {
     "loading": ("load",),
     "models.relational_classifier": ("RelationalClassifier",),
+    "models.sequences.model": ("SequenceModel",),
     "models.table.classifier": ("TableClassifier",),
     "models.teaching": ("Lesson", "teach"),
     "models.verification": ("verify",),

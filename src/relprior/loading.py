@@ -11,14 +11,15 @@ from relprior.storage.model_file import MATCHER_KIND, ModelFile, read_model, rep
 
 if TYPE_CHECKING:
     from relprior.models.relational_classifier import RelationalClassifier
+    from relprior.models.sequences.model import SequenceModel
     from relprior.models.table.classifier import TableClassifier
     from relprior.models.words.classifier import WordClassifier
     from relprior.records.matcher import RecordMatcher
 
+    Model = RelationalClassifier | TableClassifier | WordClassifier | SequenceModel | RecordMatcher
 
-def load(
-    path: str | os.PathLike[str],
-) -> RelationalClassifier | TableClassifier | WordClassifier | RecordMatcher:
+
+def load(path: str | os.PathLike[str]) -> Model:
     """Return the fitted model that was saved at `path`."""
     return _decode(path, read_model(path))
 
@@ -34,9 +35,7 @@ def load_matcher(path: str | os.PathLike[str]) -> RecordMatcher:
     return cast("RecordMatcher", _decode(path, model))
 
 
-def _decode(
-    path: str | os.PathLike[str], model: ModelFile
-) -> RelationalClassifier | TableClassifier | WordClassifier | RecordMatcher:
+def _decode(path: str | os.PathLike[str], model: ModelFile) -> Model:
     # Each kind is imported as needed: a matcher does without scikit-learn, which takes seconds.
     with reported_as_damage(path):
         if model.kind == classifier_file.KIND:
@@ -52,6 +51,11 @@ def _decode(
             from relprior.models.words.classifier import decode
 
             return decode(path, model)
+        if model.kind == classifier_file.SEQUENCE_KIND:
+            from relprior.models.sequences import model_file as sequence_file
+            from relprior.models.sequences.model import SequenceModel
+
+            return SequenceModel._from_state(sequence_file.decode(model))
         if model.kind == MATCHER_KIND:
             from relprior.records.matcher import RecordMatcher
 

@@ -20,6 +20,7 @@ from relprior.tables.inputs import array_names
 KIND = "classifier"
 WORDS_KIND = "words"
 TABLE_KIND = "table"
+SEQUENCE_KIND = "sequence"
 
 
 class ClassifierState(NamedTuple):
