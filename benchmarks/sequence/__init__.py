@@ -1,0 +1,1 @@
+"""The parts of `sequences.py`, with their data and their peers."""
