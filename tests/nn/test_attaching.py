@@ -16,6 +16,9 @@ LAYERS = {
     "ReLU RNN without bias": lambda: nn.RNN(4, 16, nonlinearity="relu", bias=False),
     "deep two-way RNN": lambda: nn.RNN(4, 18, 2, nonlinearity="relu", bidirectional=True),
     "RNN cell": lambda: nn.RNNCell(4, 12),
+    "deep two-way LSTM": lambda: nn.LSTM(4, 14, 2, bidirectional=True),
+    "GRU": lambda: nn.GRU(4, 12),
+    "GRU cell": lambda: nn.GRUCell(4, 14),
     "attention": lambda: nn.MultiheadAttention(4, 2, add_bias_kv=True),
     "attention without bias": lambda: nn.MultiheadAttention(4, 1, bias=False),
     "attention with separate projections": lambda: nn.MultiheadAttention(4, 2, vdim=3),
@@ -32,7 +35,7 @@ def output(layer):
     X = torch.linspace(-2, 2, 16).reshape(4, 4).sin()
     if isinstance(layer, nn.MultiheadAttention):
         return layer(X, X, X[:, : layer.vdim])[0]
-    return layer(X)[0] if isinstance(layer, nn.RNN) else layer(X)
+    return layer(X)[0] if isinstance(layer, nn.RNNBase) else layer(X)
 
 
 def test_attaching_and_detaching_leave_the_layer_as_it_was(layer):
@@ -74,8 +77,7 @@ def test_the_prior_takes_the_dtype_of_the_layer(layer):
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: nn.LSTM(4, 32), "given a LSTM.* put an RNN or a Conv1d before it"),
-        (lambda: nn.GRUCell(4, 32), "given a GRUCell.* put an RNN or a Conv1d before it"),
+        (lambda: nn.Embedding(4, 32), "given a Embedding.* named q_proj and k_proj"),
         (lambda: nn.Conv2d(4, 8, 2), "given a Conv2d.* reads the encodings"),
         (lambda: nn.TransformerEncoderLayer(4, 2, 8), r"layer\.self_attn"),
         (lambda: nn.TransformerDecoder(nn.TransformerDecoderLayer(4, 2, 8), 1), r"layers\[0\]"),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from torch import nn
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "layers"
 
@@ -48,6 +49,33 @@ def test_an_rnn_needs_the_prior_for_a_pattern_of_unseen_symbols(load, nonlineari
     assert standard["train"] > 0.95
     assert standard["unseen"] < 0.65
     assert prior["unseen"] > least
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.LSTMCell, nn.GRUCell])
+def test_a_gated_layer_needs_the_prior_for_a_pattern_of_unseen_symbols(load, kind):
+    example = load("gates")
+    build = partial(example["Listener"], kind=kind)
+    standard, prior = scores(load, build, example["patterns"], steps=60)
+    assert standard["train"] > 0.95
+    assert standard["unseen"] < 0.65
+    assert prior["unseen"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "kind", ["own, q_proj and k_proj", "own, fused qkv", "GPT-2", "BERT", "Llama"]
+)
+def test_a_transformer_needs_the_prior_to_find_an_unseen_symbol(load, kind):
+    example = load("self_attention")
+    standard, prior = scores(load, partial(example["Finder"], kind=kind), example["lookup"], 40)
+    assert prior["unseen"] > max(0.85, standard["unseen"] + 0.15)
+
+
+def test_every_causal_transformer_continues_motifs_of_unseen_symbols_if_it_copies(load):
+    example = load("copying")
+    trial = partial(example["trial"], seed=0, steps=25)
+    for kind in example["MODELS"]:
+        assert trial(kind, {"copy": True, "start_at_default": True})["unseen"] > 0.9, kind
+        assert trial(kind, None)["unseen"] < 0.5, kind
 
 
 def test_the_report_has_a_line_for_each_contestant(load, monkeypatch, capsys):

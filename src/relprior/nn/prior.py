@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from relprior.checks import one_of, real_number
 from relprior.errors import InputError
 from relprior.nn.computed_weights import current_weight
+from relprior.nn.hooks import remove_hooks
 from relprior.nn.norms import NORMS
 from relprior.nn.replaced_layers import children_in_use, is_adapter, is_marked, mark, unmark
 from relprior.prior.penalty import REDUCTIONS
@@ -61,23 +62,24 @@ class Prior:
 def set_prior(
     layer: nn.Module, terms: Mapping[str, Term], strength: float, norm: str, reduction: str = "sum"
 ) -> None:
-    """Give the named parameters of a layer a prior."""
-    if _PRIOR in vars(layer):
+    """Give the named parameters of a layer a prior. One of a part, "key.weight", stays with it."""
+    parts: dict[nn.Module, dict[str, Term]] = {}
+    for path, term in terms.items():
+        owner, _, name = path.rpartition(".")
+        parts.setdefault(layer.get_submodule(owner), {})[name] = _copy(term)
+    if any(_PRIOR in vars(part) for part in parts):
         raise InputError(f"{layer} already has a prior. Call relprior.detach on it first.")
     mean = one_of("reduction", reduction, REDUCTIONS) == "mean"
     strength = as_number("strength", strength)
-    prior = Prior(
-        {name: _copy(term) for name, term in terms.items()},
-        _as_input(strength),
-        strength,
-        one_of("norm", norm, NORMS),
-        divisor=sum(term.default.numel() for term in terms.values()) if mean else 1,
-    )
-    for name in terms:
-        prior.term_for(name, current_weight(layer, name))
-    setattr(layer, _PRIOR, prior)
-    unmark(layer)
-    mark(layer)
+    norm = one_of("norm", norm, NORMS)
+    divisor = sum(term.default.numel() for term in terms.values()) if mean else 1
+    for part, own in parts.items():
+        prior = Prior(own, _as_input(strength), strength, norm, divisor)
+        for name in own:
+            prior.term_for(name, current_weight(part, name))
+        setattr(part, _PRIOR, prior)
+        unmark(part)
+        mark(part)
 
 
 def move_default(layer: nn.Module, name: str, default: Tensor) -> None:
@@ -101,12 +103,17 @@ def set_strength(model: nn.Module, strength: float, *, relative: bool = False) -
 
 
 def detach(model: Module) -> Module:
-    """Remove every prior from a model or layer, leave its weights as they are, and return it."""
+    """Remove every prior from a model or layer, leave its weights as they are, and return it.
+
+    Attention that was attached with `copy=True` stops shifting its keys, so its outputs change.
+    """
     if not (isinstance(model, nn.Module) and any(map(is_marked, model.modules()))):
         priors(model)  # Refuses a model that never had one.
     for layer in model.modules():
         vars(layer).pop(_PRIOR, None)
         unmark(layer)
+        if not isinstance(layer, torch.jit.ScriptModule):
+            remove_hooks(layer)
     return model
 
 

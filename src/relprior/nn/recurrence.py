@@ -18,12 +18,7 @@ TANH_GAIN = 0.25
 def wire_recurrence(layer: nn.RNN | nn.RNNCell, relation: Relation) -> dict[str, Wiring]:
     """Return the default of the first layer, the same in each direction."""
     n, hidden, tanh = layer.input_size, layer.hidden_size, layer.nonlinearity == "tanh"
-    if relation.in_features % n and relation.in_features != n + hidden:
-        raise InputError(
-            f"{relation} reads {relation.in_features} features, but the layer has {n} inputs "
-            f"followed by a state of {hidden}. Use a relation over all {n + hidden}, or over "
-            f"whole steps of {n}, such as equality({n})."
-        )
+    require_steps(relation, n, hidden)
     if tanh and not layer.bias:
         raise InputError(
             "The layer has tanh and no bias, so the two units of a comparison would cancel. "
@@ -34,21 +29,35 @@ def wire_recurrence(layer: nn.RNN | nn.RNNCell, relation: Relation) -> dict[str,
             f"{relation} needs units that are 0 over a range of inputs, and tanh is nowhere flat. "
             'Build the layer with nonlinearity="relu".'
         )
-    W, comparing = _default(relation, n, hidden, tanh)
+    W, comparing = delay_line(relation, n, hidden, tanh)
     bias = torch.zeros(hidden)
     bias[comparing] += torch.from_numpy(relation.default_bias()) + tanh * TANH_BIAS
     wired = W.any(dim=1)
-    directions = [""] if isinstance(layer, nn.RNNCell) else ["_l0"]
-    if isinstance(layer, nn.RNN) and layer.bidirectional:
-        directions.append("_l0_reverse")
     wirings: dict[str, Wiring] = {}
-    for direction in directions:
+    for direction in directions(layer):
         wirings |= weight_and_bias(layer, W[:, :n], bias, wired, f"_ih{direction}")
         wirings |= weight_and_bias(layer, W[:, n:], torch.zeros(hidden), wired, f"_hh{direction}")
     return wirings
 
 
-def _default(relation: Relation, n: int, hidden: int, tanh: bool) -> tuple[Tensor, list[int]]:
+def require_steps(relation: Relation, n: int, hidden: int) -> None:
+    """Refuse a relation that covers neither whole steps nor the input and the whole state."""
+    if relation.in_features % n and relation.in_features != n + hidden:
+        raise InputError(
+            f"{relation} reads {relation.in_features} features, but the layer has {n} inputs "
+            f"followed by a state of {hidden}. Use a relation over all {n + hidden}, or over "
+            f"whole steps of {n}, such as equality({n})."
+        )
+
+
+def directions(layer: nn.RNNBase | nn.RNNCellBase) -> list[str]:
+    """Return how the names of the first layer's parameters end, in each direction."""
+    if isinstance(layer, nn.RNNCellBase):
+        return [""]
+    return ["_l0", "_l0_reverse"] if layer.bidirectional else ["_l0"]
+
+
+def delay_line(relation: Relation, n: int, hidden: int, tanh: bool) -> tuple[Tensor, list[int]]:
     """Return W, of shape (hidden, n + hidden), for h′ = f(W·[x, h] + b), and its comparison units.
 
     Memory unit s copies position s of [x, h], and is itself position n + s. So the state is a

@@ -13,6 +13,7 @@ class Wiring(NamedTuple):
     default: Tensor
     wired: Tensor  # The rows that the relation needs.
     spare: Tensor  # The rows that it does not need, whose prior is at 0.
+    axis: int = 0  # Of the rows, which is 1 in a weight that is stored transposed.
 
 
 def weight_and_bias(
