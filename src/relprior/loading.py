@@ -27,6 +27,11 @@ def load(path: str | os.PathLike[str]) -> Model:
 def load_matcher(path: str | os.PathLike[str]) -> RecordMatcher:
     """Return the record matcher that was saved at `path`, and refuse any other model."""
     model = read_model(path)
+    if model.kind == classifier_file.SEQUENCE_KIND:
+        raise InputError(
+            f"{path} holds a sequence model, not a record matcher. Apply it with `relprior "
+            "predict`, or give a file made by `relprior link --save`."
+        )
     if model.kind != MATCHER_KIND:
         raise InputError(
             f"{path} holds a model of the kind {model.kind!r}, not a record matcher. "

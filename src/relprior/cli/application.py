@@ -9,7 +9,7 @@ from relprior.cli.export import export
 from relprior.cli.fit.command import fit
 from relprior.cli.label import label
 from relprior.cli.link import link
-from relprior.cli.predict import predict
+from relprior.cli.predict.command import predict
 from relprior.cli.reproduce import reproduce
 from relprior.cli.review import review
 from relprior.cli.sweep import sweep

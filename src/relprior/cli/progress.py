@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from relprior.cli.terminal import note
 
 SECONDS_BETWEEN_LINES = 10
+QUIET_SECONDS = 3
+"""A job that is over by then shows no progress."""
 
 Advance = Callable[[float], None]
 Clock = Callable[[], float]
@@ -65,6 +67,13 @@ def progress_in_stages(
                 bars[text] = shown.enter_context(progress_bar(text, clock))
 
         yield progress
+
+
+@contextmanager
+def progress_in_steps(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a `progress` to call with the steps done and their total. A short job shows none."""
+    with progress_in_stages(QUIET_SECONDS) as progress:
+        yield lambda done, total: progress(label, done / max(total, 1))
 
 
 def duration(seconds: float) -> str:

@@ -10,9 +10,10 @@ from relprior.cli.claim_options import Exactly, Ranges, domain_of
 from relprior.cli.fit.command import check_outputs, without_ignored
 from relprior.cli.fit.printing import show_classes, show_unused
 from relprior.cli.options import Decimal, Encoding, Sheet
-from relprior.cli.progress import progress_in_stages
+from relprior.cli.progress import QUIET_SECONDS, progress_in_stages
 from relprior.cli.terminal import note, say
 from relprior.cli.verify import EXIT_STATUS
+from relprior.errors import InputError
 
 
 def teach(
@@ -44,7 +45,7 @@ def teach(
 
     Exits 0 if proved, 1 if refuted and 3 if unknown. The model is saved in each case.
     """
-    from relprior.cli.fit.discovery import QUIET_SECONDS, inputs_to_search
+    from relprior.cli.fit.discovery import inputs_to_search
     from relprior.tables.labels import to_labels
     from relprior.tables.reading import read_table
 
@@ -52,6 +53,11 @@ def teach(
     max_labels = whole_number("--max-labels", max_labels)
     timeout = real_number("--timeout", timeout, positive=True)
     domain = domain_of(ranges) if ranges else None
+    if data.suffix.lower() == ".safetensors":
+        raise InputError(
+            f"{data} is a model file, but teach trains a new classifier. Give it a table of rows "
+            "and their classes. A sequence model cannot be taught a rule."
+        )
     check_outputs(data, output, None)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
     table = without_ignored(table, ignore or [], table.find(target))

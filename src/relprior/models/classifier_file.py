@@ -51,6 +51,11 @@ def read_classifier(path: str | os.PathLike[str]) -> ClassifierState:
             f"{path} holds a TableClassifier, which has no one relation to be checked against. "
             "Give a rule and its class, with --when and --then."
         )
+    if model.kind == SEQUENCE_KIND:
+        raise InputError(
+            f"{path} holds a sequence model, and only a classifier can be verified, taught or "
+            "exported. Apply it to a table of events with `relprior predict`."
+        )
     if model.kind != KIND:
         raise InputError(f"{path} holds a {model.kind!r} model, but a classifier is needed here.")
     with reported_as_damage(path):

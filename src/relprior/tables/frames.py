@@ -43,6 +43,13 @@ def as_frame(columns: dict[str, Any], like: Frame | Table) -> Frame:
     return sys.modules["pandas"].DataFrame(columns) if is_pandas(like) else pl.DataFrame(columns)
 
 
+def with_columns(frame: Frame, added: dict[str, pl.Series]) -> Frame:
+    """Return a copy of a frame with more columns. A pandas frame keeps its index."""
+    if is_pandas(frame):
+        return frame.assign(**{name: cells.to_numpy() for name, cells in added.items()})
+    return frame.hstack([cells.alias(name) for name, cells in added.items()])
+
+
 def gathered(frame: Frame | Table, column: int, rows: NDArray[np.integer]) -> Any:
     """Return some values of a column, with the type that they have in the frame."""
     if isinstance(frame, Table):

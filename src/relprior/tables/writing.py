@@ -13,7 +13,7 @@ import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.storage.atomic import atomic_write, check_writable
-from relprior.tables.table import folded, quoted
+from relprior.tables.table import Table, folded, quoted
 
 Columns = Sequence[tuple[str, pl.Series]]
 
@@ -109,6 +109,23 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     used = set(map(folded, taken))
     candidates = (name, *(f"{name}_{i}" for i in range(2, len(used) + 2)))
     return next(candidate for candidate in candidates if folded(candidate) not in used)
+
+
+def named_apart(added: dict[str, pl.Series], table: Table) -> dict[str, pl.Series]:
+    """Return columns to add to a table, all with one suffix if it has any of their names."""
+    suffix, count = "", 1
+    while any(table.matches(name + suffix) for name in added):
+        count += 1
+        suffix = f"_{count}"
+    if suffix:
+        taken = " or ".join(name for name in added if table.matches(name))
+        warnings.warn(
+            f"{table.origin.source} has a column called {taken} already, "
+            f"so the new ones are {' and '.join(name + suffix for name in added)}.",
+            RelpriorWarning,
+            stacklevel=2,
+        )
+    return {name + suffix: cells for name, cells in added.items()}
 
 
 def _typed(cells: pl.Series, retype: bool) -> pl.Series:

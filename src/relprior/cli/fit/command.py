@@ -24,7 +24,9 @@ _DEFAULTS: dict[str, Any] = {"method": "tied", "strength": "auto", "hidden": Non
 
 def fit(
     data: Annotated[Path, typer.Argument(help="The table: CSV, TSV, Parquet or a workbook.")],
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column of classes to learn.")],
+    target: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The column of classes, or of items, to learn.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     left: Annotated[
         str | None, typer.Option(metavar="COLUMNS", help=_COLUMNS_HELP.format("left", "a"))
@@ -40,7 +42,8 @@ def fit(
         ),
     ] = None,
     match_case: Annotated[
-        bool, typer.Option("--match-case", help="With --items, take Le and le for two words.")
+        bool,
+        typer.Option("--match-case", help="With --items or --sequence, tell Le from le."),
     ] = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="The method, such as erbp-l2.")
@@ -65,8 +68,23 @@ def fit(
         Path | None,
         typer.Option(metavar="PAGE", help="Write what --discover found as an HTML page."),
     ] = None,
+    sequence: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN|all",
+            help="Learn what comes next. Each row is an event, and this column says whose; "
+            "all makes the table one sequence.",
+        ),
+    ] = None,
+    order: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="With --sequence, the numbers, dates or times that put the events in order.",
+        ),
+    ] = None,
 ) -> None:
-    """Train a classifier that compares a table's columns, or the words in a row."""
+    """Train a classifier on a table's columns or words, or a model of its sequences of events."""
     from relprior.cli.fit.discovery import fit_table, inputs_to_search
     from relprior.cli.fit.pairs import fit_pairs, paired_numbers
     from relprior.prior.methods import METHODS
@@ -83,12 +101,34 @@ def fit(
         f"--{k}" for k, default in _DEFAULTS.items() if parameters[k] != default
     )
     asked = "--discover" if discover else "--report" if report else None
-    _check_choices(items, match_case, left is not None or right is not None, asked, settings)
+    if sequence is None:
+        sides = left is not None or right is not None
+        _check_choices(items, match_case, sides, asked, settings, order)
+    else:
+        _refuse_with_sequence(
+            left=left is not None,
+            right=right is not None,
+            items=items is not None,
+            method=parameters["method"] != _DEFAULTS["method"],
+            strength=parameters["strength"] != _DEFAULTS["strength"],
+            epochs=epochs is not None,
+            discover=discover,
+            ignore=bool(ignore),
+            report=report is not None,
+        )
     check_outputs(data, output, report)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
+    mark: Mark | None = decimal.value if decimal else None
+    if sequence is not None:
+        from relprior.cli.fit.sequences import fit_sequences
+        from relprior.cli.sequence_options import roles_of
+
+        roles = roles_of(table, target, sequence, order)
+        hidden = None if hidden is None else whole_number("--hidden", hidden)
+        fit_sequences(table, roles, match_case, mark, hidden=hidden, seed=seed, output=output)
+        return
     table = without_ignored(table, ignore or [], table.find(target))
     column = table.find(target)
-    mark: Mark | None = decimal.value if decimal else None
 
     def find_comparisons(cause: str | None) -> None:
         inputs = inputs_to_search(table, column, left, right)
@@ -125,9 +165,19 @@ def _strength(text: str) -> float | str:
 
 
 def _check_choices(
-    items: str | None, match_case: bool, sides: bool, asked: str | None, settings: str
+    items: str | None,
+    match_case: bool,
+    sides: bool,
+    asked: str | None,
+    settings: str,
+    order: str | None,
 ) -> None:
     """Refuse options that would have no effect. `asked` is the one that asks for discovery."""
+    if order is not None:
+        raise InputError(
+            "--order sorts the events of a sequence. Give --sequence too, with the column that "
+            "says whose event a row is, or --sequence all for one sequence."
+        )
     if items is not None and sides:
         raise InputError(
             "--items compares words, and --left and --right compare numbers. Give one or the other."
@@ -143,6 +193,14 @@ def _check_choices(
         raise InputError(
             f"{asked} is for a model that finds its own comparisons, which also chooses its own "
             f"network and strength. Leave out {settings}, or {asked}."
+        )
+
+
+def _refuse_with_sequence(**given: bool) -> None:
+    if options := " and ".join(f"--{name}" for name, is_given in given.items() if is_given):
+        raise InputError(
+            "--sequence learns what comes next from --target alone, and decides for itself how "
+            f"long and how strongly to train. Leave out {options}, or --sequence for a classifier."
         )
 
 

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relprior.cli.fit.printing import show_accuracy, show_classes, show_unused
-from relprior.cli.progress import progress_in_stages
+from relprior.cli.progress import QUIET_SECONDS, progress_in_stages
 from relprior.cli.terminal import note, say
 from relprior.errors import InputError
 from relprior.tables.labels import to_labels
 from relprior.tables.numbers import Mark
 from relprior.tables.pairing import pair_columns
 from relprior.tables.table import UNNAMED, Table, folded
-
-QUIET_SECONDS = 3
-"""A fit that is over by then shows no progress."""
 
 
 def inputs_to_search(table: Table, target: int, left: str | None, right: str | None) -> list[int]:

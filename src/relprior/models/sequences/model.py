@@ -14,6 +14,8 @@ from relprior.checks import whole_number
 from relprior.errors import InputError
 from relprior.models.relational_classifier import seed_of
 from relprior.models.sequences import forecasting
+from relprior.models.sequences.event_columns import added_columns, events_for
+from relprior.models.sequences.events import Events, Roles, training_events
 from relprior.models.sequences.items import Numbering, Tokens, as_sequence, as_sequences
 from relprior.models.sequences.model_file import SequenceState, encode
 from relprior.models.sequences.network import Shape
@@ -21,6 +23,9 @@ from relprior.models.sequences.training import Progress, train
 from relprior.models.sequences.vocabulary import common_steps, vocabulary_of
 from relprior.nn.repeats.voter import LONGEST_LAG
 from relprior.storage.model_file import write_model
+from relprior.tables.frames import Frame, as_table, with_columns
+from relprior.tables.numbers import Mark
+from relprior.tables.writing import named_apart
 from relprior.training.reference import require_device
 
 Sequences = Iterable[Iterable[Hashable]]
@@ -179,6 +184,57 @@ class SequenceModel(BaseEstimator):
             tokens[at] = rng.choice(candidates, p=p / p.sum())
         return numbering.items(tokens[len(start) :].tolist())
 
+    def fit_events(
+        self,
+        events: Frame,
+        item: str,
+        sequence: str | None = None,
+        order: str | None = None,
+        *,
+        match_case: bool = False,
+        decimal: Mark | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Train on a pandas or Polars frame with a row for each event, as `fit --sequence` does.
+
+        The column `item` says what happened, `sequence` to whom, and `order` when. Without
+        `sequence` the frame is one sequence, and without `order` its rows are in order.
+        """
+        vars(self).pop("held_out_bits_", None)
+        table, roles = as_table(events, "The frame"), Roles(item, sequence, order)
+        return self._fit_events(training_events(table, roles, bool(match_case), decimal), progress)
+
+    def predict_events(
+        self,
+        events: Frame,
+        *,
+        item: str | None = None,
+        sequence: str | None = None,
+        order: str | None = None,
+        plot: str | os.PathLike[str] | None = None,
+        decimal: Mark | None = None,
+        progress: Progress | None = None,
+    ) -> Frame:
+        """Return a copy of a frame with each event's `expected` item, `probability` and `surprise`.
+
+        It reads the columns of `fit_events`, unless `item` and the others name them afresh. `plot`
+        is a .png, .svg or .pdf file in which to draw surprise along the most unusual sequences.
+        """
+        check_is_fitted(self, "held_out_bits_")
+        if item is None and (sequence is not None or order is not None):
+            raise InputError("sequence and order go with item. Name that column too, or none.")
+        if plot is not None:
+            from relprior.models.sequences.plot import check_plot, write_plot
+
+            check_plot(plot)
+        table = as_table(events, "The frame")
+        roles = None if item is None else Roles(item, sequence, order)
+        found = events_for(self, table, roles, decimal)
+        added = added_columns(self, found, progress)
+        if plot is not None:
+            write_plot(plot, found, added["surprise"].to_numpy())
+        return with_columns(events, named_apart(added, table))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `relprior.load` opens."""
         check_is_fitted(self, "held_out_bits_")
@@ -196,6 +252,10 @@ class SequenceModel(BaseEstimator):
     @classmethod
     def _from_state(cls, state: SequenceState) -> Self:
         return cls(**state.parameters)._adopt(state)
+
+    def _fit_events(self, events: Events, progress: Progress | None) -> Self:
+        self.fit(events.sequences(), progress=progress).columns_ = events.layout.describe()
+        return self
 
     def _adopt(self, state: SequenceState) -> Self:
         self._numbering, self._network = state.numbering, state.network
