@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 from numpy.typing import NDArray
@@ -29,8 +30,7 @@ def predict_classes(
     output: Path | None,
 ) -> None:
     """Apply the classifier at `path` to the table that `read(expected=names)` returns."""
-    classifier = load(path)
-    assert isinstance(classifier, RelationalClassifier | TableClassifier | WordClassifier)
+    classifier = cast(RelationalClassifier | TableClassifier | WordClassifier, load(path))
     if isinstance(classifier, WordClassifier):
         names = list(classifier.columns)
     else:

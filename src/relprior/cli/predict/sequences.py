@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -44,8 +45,7 @@ def predict_events(
             f"For a sequence model --columns is ITEM,SEQUENCE or ITEM,SEQUENCE,ORDER, but it is "
             f"{columns!r}. Write all as SEQUENCE if the table is one sequence."
         )
-    model = load(path)
-    assert isinstance(model, SequenceModel)
+    model = cast(SequenceModel, load(path))
     layout = layout_of(model)
     table = read(expected=names[:1] or (layout.roles.names if layout else []))
     events = events_for(model, table, roles_of(table, *names) if names else None, mark)

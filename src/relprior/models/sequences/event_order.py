@@ -45,7 +45,7 @@ def ordered_rows(
             convention = next(iter(reading.options))
     else:
         convention, moments = None, _ranks_of_codes(table, column)
-    _warn_of_doubts(table, column, _steps(moments, owners), reading and reading.kind)
+    _warn_of_doubts(table, column, _steps(moments, owners), reading.kind if reading else None)
     if len(blanks := np.flatnonzero(np.isnan(moments))):
         _warn(
             f"{table.place(int(blanks[0]), column)} is blank ({counted(len(blanks), 'row')} in "
@@ -71,7 +71,7 @@ def warn_if_out_of_order(table: Table, used: Collection[int], owners: Rows) -> N
     # The finest clock has the say. Of two as fine, such as `sent` and `due`, one in order will do.
     _, goes_back, column, steps = min(clocks, key=lambda clock: clock[:3])
     if goes_back:
-        name, back = table.names[column], counted(np.count_nonzero(steps < 0), "time")
+        name, back = table.names[column], counted(len(steps[steps < 0]), "time")
         how = f"are out of order, going back {back}" if (steps > 0).any() else "run newest first"
         option = f"order={name!r}" if table.origin.described else f"--order {name!r}"
         _warn(
@@ -144,7 +144,7 @@ def _warn_of_doubts(table: Table, column: int, steps: Floats, kind: str | None) 
         )
     elif (steps <= 0).all() and (steps == 0).any():
         _warn(
-            f"{where} runs newest first, with {counted(np.count_nonzero(steps == 0), 'tie')}. Tied "
+            f"{where} runs newest first, with {counted(len(steps) - len(back), 'tie')}. Tied "
             "events keep the order of their rows. If that is newest first too, reverse the table."
         )
 

@@ -159,7 +159,8 @@ def _owners(table: Table, column: int, match_case: bool) -> Rows:
     # That is how merged cells are saved. Pooling the rest would join all the sequences into one.
     if len(blanks) + owners.max() == len(owners) and 2 * len(blanks) >= len(owners):
         raise InputError(
-            f"{blank}, and no sequence is named twice. Name the sequence in each of its rows."
+            f"{blank}, and no sequence is named twice. Name the sequence in each of its rows, or "
+            "read the table as one sequence."
         )
     warnings.warn(
         f"{blank}. Those rows are read as one more sequence. Fill them in, or delete them, if "

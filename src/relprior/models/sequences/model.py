@@ -200,7 +200,7 @@ class SequenceModel(BaseEstimator):
         The column `item` says what happened, `sequence` to whom, and `order` when. Without
         `sequence` the frame is one sequence, and without `order` its rows are in order.
         """
-        vars(self).pop("held_out_bits_", None)
+        self.__dict__.pop("held_out_bits_", None)
         table, roles = as_table(events, "The frame"), Roles(item, sequence, order)
         return self._fit_events(training_events(table, roles, bool(match_case), decimal), progress)
 
