@@ -89,6 +89,7 @@ class HuggingFace(nn.Module):
             eos_token_id=2,
             is_decoder=causal,
             use_cache=False,
+            initializer_range=0.1,  # The usual 0.02 suits a width of 768, and stalls this one.
             **options,
         )
         self.model = AutoModel.from_config(config)

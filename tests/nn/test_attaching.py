@@ -8,6 +8,8 @@ from torch import nn
 
 import relprior as rp
 
+pytestmark = pytest.mark.filterwarnings("ignore:This .* is far from its default")
+
 LAYERS = {
     "conv": lambda: nn.Conv1d(4, 10, 2),
     "conv without bias": lambda: nn.Conv1d(4, 8, 2, bias=False),

@@ -3,6 +3,7 @@ import torch
 from torch import nn
 
 import relprior as rp
+from relprior.errors import RelpriorWarning
 
 SYMBOLS = torch.randn(40, 16, generator=torch.Generator().manual_seed(0))
 TWICE = SYMBOLS.repeat_interleave(2, dim=0)
@@ -35,8 +36,14 @@ class TestAtItsDefault:
         layer = started(kind(16, 48, bidirectional=True))
         torch.testing.assert_close(layer(TWICE)[0][:, 48:].flip(0), layer(TWICE.flip(0))[0][:, :48])
 
+    @pytest.mark.filterwarnings("error")
+    def test_a_layer_that_is_far_from_it_warns_and_one_that_is_near_does_not(self, kind):
+        rp.attach(rp.detach(started(kind(16, 48))), rp.equality(16))
+        with pytest.warns(RelpriorWarning, match="start_at_default=True"):
+            rp.attach(kind(16, 48), rp.equality(16))
+
     def test_only_the_first_of_several_layers_has_the_prior(self, kind):
-        layer = rp.attach(kind(3, 9, num_layers=2), rp.equality(3))
+        layer = started(kind(3, 9, num_layers=2), rp.equality(3))
         rp.penalty(layer).backward()
         reached = {name for name, p in layer.named_parameters() if p.grad is not None}
         assert reached == {"weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0"}

@@ -9,7 +9,7 @@ from relprior.checks import real_number
 from relprior.errors import InputError
 from relprior.nn.attention import wire_attention
 from relprior.nn.convolution import wire_convolution
-from relprior.nn.gates import wire_gates
+from relprior.nn.gates import Gated, warn_if_far, wire_gates
 from relprior.nn.hugging_face import keep_weights
 from relprior.nn.linear import wire_linear
 from relprior.nn.prior import Module, Term, set_prior
@@ -77,6 +77,8 @@ def attach(
     set_prior(layer, terms, strength, norm, reduction)
     if start_at_default:
         _start(layer, wirings)
+    elif isinstance(layer, Gated):
+        warn_if_far(layer, wirings)
     if shift_keys:
         shift_keys()
     elif attention and copy is None:

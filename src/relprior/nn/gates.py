@@ -5,10 +5,12 @@ comparison unit has a constant candidate, behind a gate σ(SLOPE·z − THRESHOL
 difference z grows. So it rests near 0 where the comparison holds, as under a ReLU.
 """
 
+import warnings
+
 import torch
 from torch import nn
 
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
 from relprior.nn.recurrence import delay_line, directions, require_steps
 from relprior.nn.wiring import Wiring, weight_and_bias
 from relprior.relations import Relation, forms_of
@@ -47,6 +49,19 @@ def wire_gates(layer: Gated, relation: Relation) -> dict[str, Wiring]:
         wirings |= weight_and_bias(layer, W[:, :n], 0 * bias, wired, f"_ih{direction}")
         wirings |= weight_and_bias(layer, W[:, n:], bias, wired, f"_hh{direction}")
     return wirings
+
+
+def warn_if_far(layer: Gated, wirings: dict[str, Wiring]) -> None:
+    """Warn unless the gates are about where the default holds them, as in a model just loaded."""
+    name = f"bias_hh{directions(layer)[0]}"
+    bias, (default, wired, *_) = getattr(layer, name).detach(), wirings[name]
+    if not bias.is_meta and (bias.cpu() - default)[wired].abs().mean() > HELD / 4:
+        warnings.warn(
+            f"This {type(layer).__name__} is far from its default, and until training gets there "
+            "the prior does harm. Pass start_at_default=True.",
+            RelpriorWarning,
+            stacklevel=3,
+        )
 
 
 def _require_fit(layer: Gated, relation: Relation) -> None:
