@@ -106,6 +106,12 @@ def test_the_shift_compiles_and_exports():
     )
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_torchscript_is_refused():
+    with pytest.raises(rp.InputError, match=r"Use torch\.export"):
+        torch.jit.script(encoder())
+
+
 def test_attaching_twice_is_refused_and_does_not_shift_twice():
     model = encoder()
     with pytest.raises(rp.InputError, match="already has a prior"):

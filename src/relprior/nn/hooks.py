@@ -1,11 +1,15 @@
 """The hooks that `attach` leaves on attention, and their removal."""
 
 import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from torch import nn
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
+
+_BEFORE_SCRIPTING = "__prepare_scriptable__"
 
 
 class Hook:
@@ -36,12 +40,21 @@ def parameter_names(module: nn.Module) -> list[str]:
     return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
+class _BeforeScripting(partial):
+    """Tells ours from one that the user has set."""
+
+
+def before_scripting(module: nn.Module, prepare: Callable[[nn.Module], nn.Module]) -> None:
+    """Have TorchScript, which cannot compile our hooks, call `prepare(module)` first."""
+    vars(module)[_BEFORE_SCRIPTING] = _BeforeScripting(prepare, module)
+
+
 def remove_hooks(module: nn.Module) -> nn.Module:
     """Remove our hooks from one module, and return it."""
     for hooks in (module._forward_pre_hooks, module._forward_hooks):
         for key in [key for key, hook in hooks.items() if isinstance(hook, Hook)]:
             hooks.pop(key, None)  # The replicas of DataParallel share their hooks.
             module._forward_pre_hooks_with_kwargs.pop(key, None)
-    if getattr(vars(module).get("__prepare_scriptable__"), "func", None) is remove_hooks:
-        del vars(module)["__prepare_scriptable__"]
+    if isinstance(vars(module).get(_BEFORE_SCRIPTING), _BeforeScripting):
+        del vars(module)[_BEFORE_SCRIPTING]
     return module

@@ -1,14 +1,13 @@
 """The warning that in causal self-attention, the matching default makes a token find itself."""
 
 import warnings
-from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
 
 from relprior.errors import RelpriorWarning
-from relprior.nn.hooks import CallHook, remove_hooks
+from relprior.nn.hooks import CallHook, before_scripting, remove_hooks
 from relprior.nn.shifted_keys import visible
 
 _MESSAGE = (
@@ -22,8 +21,7 @@ def warn_if_causal(core: nn.Module) -> None:
     """Warn now if the module says that it is causal. PyTorch's shows it only when it is called."""
     if isinstance(core, nn.MultiheadAttention):
         core.register_forward_pre_hook(FirstCall(core), with_kwargs=True)
-        # TorchScript cannot compile the hook, and calls this first.
-        vars(core)["__prepare_scriptable__"] = partial(remove_hooks, core)
+        before_scripting(core, remove_hooks)
     elif any(getattr(core, name, None) is True for name in ("is_causal", "causal")):
         warnings.warn(_MESSAGE, RelpriorWarning, stacklevel=3)
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from relprior.errors import InputError
-from relprior.nn.hooks import CallHook, Hook, parameter_names
+from relprior.nn.hooks import CallHook, Hook, before_scripting, parameter_names
 from relprior.nn.projections import Projections
 
 _CACHES = ("cache", "past_key_values", "past_key_value")  # As versions of Transformers name it.
@@ -37,11 +37,11 @@ def key_shifter(layer: nn.Module, parts: Projections) -> Callable[[], object]:
                 f"copy=True shifts the argument named key, but this {type(core).__name__} takes "
                 "none. Keep a MultiheadAttention as a part of your module, and attach to that."
             )
-        return partial(core.register_forward_pre_hook, ShiftInputs(core), with_kwargs=True)
+        return partial(_register, core, ShiftInputs(core))
     if getattr(layer, "is_cross_attention", False):
         raise _cross_attention(layer)
     if hasattr(core, "layer_idx") and hasattr(core, "config") and {*names} & {*_CACHES}:
-        return partial(core.register_forward_pre_hook, ShiftCache(core), with_kwargs=True)
+        return partial(_register, core, ShiftCache(core))
     cached = [name for name in names if any(sign in name for sign in _CACHE_ARGUMENTS)]
     cached += [name for name in _CACHE_ATTRIBUTES if hasattr(core, name)]
     if cached:
@@ -51,7 +51,19 @@ def key_shifter(layer: nn.Module, parts: Projections) -> Callable[[], object]:
         )
     projection = layer.get_submodule(parts.key.weight.rpartition(".")[0])
     hook = ShiftOutputs(parts.key.rows, -2 if getattr(core, "batch_first", True) else 0)
-    return partial(projection.register_forward_hook, hook)
+    return partial(_register, projection, hook)
+
+
+def _register(module: nn.Module, hook: "CallHook | ShiftOutputs") -> None:
+    if isinstance(hook, CallHook):
+        module.register_forward_pre_hook(hook, with_kwargs=True)
+    else:
+        module.register_forward_hook(hook)
+    before_scripting(module, _refuse_scripting)
+
+
+def _refuse_scripting(module: nn.Module) -> nn.Module:
+    raise InputError("TorchScript cannot compile the hook of copy=True. Use torch.export.")
 
 
 def shift(keys: Tensor, dim: int) -> Tensor:
