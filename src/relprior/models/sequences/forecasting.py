@@ -1,6 +1,6 @@
-"""What a trained network says about sequences: surprise, the expected item, and the next one.
+"""What trained networks say about sequences: surprise, the expected item, and the next one.
 
-An item that the network does not know gets the head's votes while it is in the window. Once it has
+An item that they do not know gets the head's votes while it is in the window. Once it has
 left, it is forgotten, and such items divide FORGOTTEN of the share for new items among them. So
 the known items, a sequence's own and one more that stands for all others never sum to more than 1.
 """
@@ -15,8 +15,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from relprior.models.sequences.committee import Committee
 from relprior.models.sequences.items import Tokens
-from relprior.models.sequences.network import Forecast, Network
+from relprior.models.sequences.network import Forecast, places
 from relprior.models.sequences.pieces import Batch, Piece, batch_of, cut, grouped, last_piece
 from relprior.nn.repeats.matches import number
 
@@ -34,25 +35,25 @@ class Reading(NamedTuple):
 
 @torch.no_grad()
 def read(
-    network: Network, sequences: Sequence[Tokens], progress: Callable[[int, int], object]
+    committee: Committee, sequences: Sequence[Tokens], progress: Callable[[int, int], object]
 ) -> list[Reading]:
     """Return the reading of each sequence."""
     readings = [Reading(np.empty_like(s), np.empty(len(s)), np.empty(len(s))) for s in sequences]
-    shares = [_new_shares(network, each) for each in sequences]
+    shares = [_new_shares(committee, each) for each in sequences]
     pieces = [piece for i, each in enumerate(sequences) for piece in cut(i, 0, len(each))]
     done, total = 0, sum(map(len, sequences))
-    for batch in _batches(network, pieces, sequences):
-        forecast = network(batch.tokens, batch.read, batch.targets.shape[1])
+    for batch in _batches(committee, pieces, sequences):
+        forecast = committee(batch.tokens, batch.read, batch.targets.shape[1])
         share = np.ones(batch.targets.shape, np.float32)
         for row, (i, start, end) in zip(share, batch.pieces, strict=True):
             row[: end - start] = shares[i][start:end]
         log_p = forecast.log_p_of(
             batch.targets,
-            network.columns(batch.targets),
-            torch.from_numpy(share).to(network.known.device),
+            places(committee.known, batch.targets),
+            torch.from_numpy(share),
         )
-        found = *_likeliest(network, forecast), log_p.abs() / math.log(2)
-        for field, rows in enumerate(each.numpy(force=True) for each in found):
+        found = *_likeliest(committee, forecast), log_p.abs() / math.log(2)
+        for field, rows in enumerate(each.numpy() for each in found):
             for row, (i, start, end) in zip(rows, batch.pieces, strict=True):
                 readings[i][field][start:end] = row[: end - start]
         progress(done := done + sum(piece.size for piece in batch.pieces), total)
@@ -61,21 +62,21 @@ def read(
 
 @torch.no_grad()
 def next_items(
-    network: Network, prefixes: Sequence[Tokens]
+    committee: Committee, prefixes: Sequence[Tokens]
 ) -> Iterator[tuple[int, Tokens, NDArray]]:
     """Yield each prefix's index, the tokens that can come next, and their probabilities."""
-    known = network.known.numpy(force=True)
+    known = committee.known.numpy()
     pieces = [last_piece(i, len(prefix)) for i, prefix in enumerate(prefixes)]
     by_size = defaultdict(list)
     for piece in pieces:
         by_size[piece.size].append(piece)
     for alike in by_size.values():
-        for batch in _batches(network, alike, prefixes):
-            forecast = network(batch.tokens, batch.read, 1)
-            rows = (each[:, 0].numpy(force=True) for each in forecast)
+        for batch in _batches(committee, alike, prefixes):
+            forecast = committee(batch.tokens, batch.read, 1)
+            rows = (each[:, 0].numpy() for each in forecast)
             for (i, _, _), log_p, others, p_others in zip(batch.pieces, *rows, strict=True):
                 p, voted = np.exp(log_p.astype(np.float64)), p_others > 0
-                older, recent = np.split(prefixes[i], [max(len(prefixes[i]) - network.window, 0)])
+                older, recent = np.split(prefixes[i], [max(len(prefixes[i]) - committee.window, 0)])
                 forgotten = np.setdiff1d(older[~np.isin(older, known)], recent)
                 each = np.full(len(forgotten), FORGOTTEN * p[-1] / max(len(forgotten), 1))
                 unknown, which = np.unique(np.r_[others[voted], forgotten], return_inverse=True)
@@ -84,17 +85,17 @@ def next_items(
 
 
 def _batches(
-    network: Network, pieces: Sequence[Piece], sequences: Sequence[Tokens]
+    committee: Committee, pieces: Sequence[Piece], sequences: Sequence[Tokens]
 ) -> Iterator[Batch]:
-    size = min(_MOST_LOGITS // (len(network.known) + network.window), _MOST_STEPS)
+    size = min(_MOST_LOGITS // (len(committee.known) + committee.window), _MOST_STEPS)
     for group in grouped(pieces, size):
-        yield batch_of(group, sequences, network.window, network.known.device)
+        yield batch_of(group, sequences, committee.window)
 
 
-def _likeliest(network: Network, forecast: Forecast) -> tuple[Tensor, Tensor]:
+def _likeliest(committee: Committee, forecast: Forecast) -> tuple[Tensor, Tensor]:
     """Return each step's likeliest token that is known or in the window, and its probability."""
     log_p, column = forecast.log_p[..., :-1].max(2)
-    token, p = network.known[column], log_p.exp()
+    token, p = committee.known[column], log_p.exp()
     rivalled = forecast.p_others.sum(2) > p
     if rivalled.any():
         numbers, distinct = number(forecast.others[rivalled])
@@ -106,16 +107,16 @@ def _likeliest(network: Network, forecast: Forecast) -> tuple[Tensor, Tensor]:
     return token, p
 
 
-def _new_shares(network: Network, tokens: Tokens) -> NDArray[np.float64]:
+def _new_shares(committee: Committee, tokens: Tokens) -> NDArray[np.float64]:
     """Return how much of the share for new items each position's item gets, if it is unknown."""
-    unknown = network.columns(torch.from_numpy(tokens).to(network.known.device)) < 0
-    at = np.flatnonzero(unknown.numpy(force=True))
+    unknown = places(committee.known, torch.from_numpy(tokens)) < 0
+    at = np.flatnonzero(unknown.numpy())
     at = at[np.argsort(tokens[at], kind="stable")]
     recurs = np.r_[tokens[at[1:]] == tokens[at[:-1]], False][: len(at)]
     following = np.where(recurs, np.roll(at, -1), len(tokens))
-    lapses = following - at > network.window
+    lapses = following - at > committee.window
     change = np.zeros(len(tokens) + 2)
-    np.add.at(change, at[lapses] + network.window + 1, 1)
+    np.add.at(change, at[lapses] + committee.window + 1, 1)
     np.add.at(change, following[lapses] + 1, -1)
     forgotten = change.cumsum()[: len(tokens)]
     shares = np.where(forgotten > 0, 1 - FORGOTTEN, 1.0)

@@ -14,13 +14,13 @@ from relprior.checks import whole_number
 from relprior.errors import InputError
 from relprior.models.relational_classifier import seed_of
 from relprior.models.sequences import forecasting
+from relprior.models.sequences.committee import MOST_NETWORKS
 from relprior.models.sequences.event_columns import added_columns, events_for
 from relprior.models.sequences.events import Events, Roles, training_events
 from relprior.models.sequences.items import Numbering, Tokens, as_sequence, as_sequences
+from relprior.models.sequences.learning import learn
 from relprior.models.sequences.model_file import SequenceState, encode
-from relprior.models.sequences.network import Shape
-from relprior.models.sequences.training import Progress, train
-from relprior.models.sequences.vocabulary import common_steps, vocabulary_of
+from relprior.models.sequences.training import Progress
 from relprior.nn.repeats.voter import LONGEST_LAG
 from relprior.storage.model_file import write_model
 from relprior.tables.frames import Frame, as_table, with_columns
@@ -32,7 +32,6 @@ Sequences = Iterable[Iterable[Hashable]]
 
 MOST_EVENTS = 20_000_000
 _WIDEST = 2048
-_SHORT_WINDOW, _LONG_WINDOW = 256, 2048
 
 
 class Expectation(NamedTuple):
@@ -58,8 +57,9 @@ class SequenceModel(BaseEstimator):
     window : int or None
         How far back a repeat is seen, up to 16,384. Time grows with it. None gives 256, and up to
         2,048 for a large vocabulary, whose logits cost more than the window does.
-    hidden : int
-        The width of the network.
+    hidden, networks : int or None
+        The width of a network, and how many are trained and averaged. None gives three of 64
+        units below 50,000 items, and otherwise one of 128.
     device : str
         Where PyTorch trains it. The fitted model runs on the CPU.
     random_state : int, RandomState or None
@@ -68,7 +68,7 @@ class SequenceModel(BaseEstimator):
     Attributes
     ----------
     items_ : the items that it has weights for.
-    held_out_bits_ : the mean surprise on the items that training stopped on.
+    held_out_bits_ : the mean surprise on the items that its first network stopped on.
     """
 
     def __init__(
@@ -76,13 +76,15 @@ class SequenceModel(BaseEstimator):
         *,
         repeats: bool = True,
         window: int | None = None,
-        hidden: int = 128,
+        hidden: int | None = None,
+        networks: int | None = None,
         device: str = "cpu",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.repeats = repeats
         self.window = window
         self.hidden = hidden
+        self.networks = networks
         self.device = device
         self.random_state = random_state
 
@@ -91,10 +93,8 @@ class SequenceModel(BaseEstimator):
 
         `progress` is called with the steps done and the steps foreseen, which may grow.
         """
-        vars(self).pop("held_out_bits_", None)  # If this fit fails, an earlier one must not answer.
-        hidden = whole_number("hidden", self.hidden, most=_WIDEST)
-        if self.window is not None:
-            whole_number("window", self.window, most=LONGEST_LAG)
+        self.__dict__.pop("held_out_bits_", None)  # If this fails, no earlier fit may answer.
+        sizes = self._sizes()
         require_device(self.device)
         rng = np.random.default_rng(seed_of(self.random_state))
         lists = [each for each in as_sequences(sequences) if each]
@@ -103,25 +103,15 @@ class SequenceModel(BaseEstimator):
                 f"A SequenceModel learns from 2 to {MOST_EVENTS:,} items in all, but the sequences "
                 f"hold {events:,}. Give it {'more' if events < 2 else 'a sample of them'}."
             )
-        every = Numbering.of({item for each in lists for item in each})
-        tokens = [every.tokens(each) for each in lists]
-        vocabulary = vocabulary_of(tokens, self.window or _SHORT_WINDOW)
-        window = self.window or np.clip(len(vocabulary.known) // 2, _SHORT_WINDOW, _LONG_WINDOW)
-        shape = Shape(
-            torch.from_numpy(vocabulary.known),
-            torch.from_numpy(common_steps(tokens)),
-            hidden,
-            int(window) if self.repeats else 0,
+        learned = learn(
+            lists,
+            repeats=bool(self.repeats),
+            **sizes,
+            rng=rng,
+            device=torch.device(self.device),
+            progress=progress or _silent,
         )
-        network, bits = train(
-            tokens, vocabulary, shape, rng, torch.device(self.device), progress or _silent
-        )
-        # Only the known items are kept. Their new tokens have the same order as the old.
-        numbering = Numbering(every.decimals, {})
-        network.cpu().known.copy_(
-            torch.from_numpy(numbering.tokens(every.items(vocabulary.known.tolist())))
-        )
-        return self._adopt(SequenceState({}, numbering, network, bits, None))
+        return self._adopt(SequenceState({}, *learned, None))
 
     def surprise(
         self, sequences: Sequences, *, progress: Progress | None = None
@@ -140,7 +130,7 @@ class SequenceModel(BaseEstimator):
         return [
             Expectation(numbering.items(expected.tolist()), probability, surprise)
             for expected, probability, surprise in forecasting.read(
-                self._network, tokens, progress or _silent
+                self._committee, tokens, progress or _silent
             )
         ]
 
@@ -148,7 +138,7 @@ class SequenceModel(BaseEstimator):
         """Return the likeliest next item of each prefix."""
         numbering, tokens = self._numbered(as_sequences(prefixes, "prefixes"))
         likeliest = [0] * len(tokens)
-        for i, candidates, p in forecasting.next_items(self._network, tokens):
+        for i, candidates, p in forecasting.next_items(self._committee, tokens):
             likeliest[i] = int(candidates[p.argmax()])
         return numbering.items(likeliest)
 
@@ -159,7 +149,7 @@ class SequenceModel(BaseEstimator):
         """
         numbering, tokens = self._numbered(as_sequences(prefixes, "prefixes"))
         found: list[dict[Hashable, float]] = [{}] * len(tokens)
-        for i, candidates, p in forecasting.next_items(self._network, tokens):
+        for i, candidates, p in forecasting.next_items(self._committee, tokens):
             order = np.argsort(-p, kind="stable")
             items = numbering.items(candidates[order].tolist())
             found[i] = dict(zip(items, p[order].tolist(), strict=True))
@@ -180,7 +170,7 @@ class SequenceModel(BaseEstimator):
         rng = self._draws if random_state is None else np.random.default_rng(seed_of(random_state))
         tokens = np.r_[start, np.zeros(length, np.int64)]
         for at in range(len(start), len(tokens)):
-            [(_, candidates, p)] = forecasting.next_items(self._network, [tokens[:at]])
+            [(_, candidates, p)] = forecasting.next_items(self._committee, [tokens[:at]])
             tokens[at] = rng.choice(candidates, p=p / p.sum())
         return numbering.items(tokens[len(start) :].tolist())
 
@@ -238,29 +228,32 @@ class SequenceModel(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `relprior.load` opens."""
         check_is_fitted(self, "held_out_bits_")
-        parameters = {
-            "repeats": bool(self.repeats),
-            "window": self.window and int(self.window),
-            "hidden": int(self.hidden),
-            "random_state": int(r)
-            if isinstance(r := self.random_state, int | np.integer)
-            else None,
-        }
-        state = parameters, self._numbering, self._network, self.held_out_bits_, self.columns_
+        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
+        parameters = {"repeats": bool(self.repeats), **self._sizes(), "random_state": seed}
+        state = parameters, self._numbering, self._committee, self.held_out_bits_, self.columns_
         write_model(path, encode(SequenceState(*state)))
 
     @classmethod
     def _from_state(cls, state: SequenceState) -> Self:
         return cls(**state.parameters)._adopt(state)
 
+    def _sizes(self) -> dict[str, int | None]:
+        limits = {"window": LONGEST_LAG, "hidden": _WIDEST, "networks": MOST_NETWORKS}
+        return {
+            name: None
+            if (size := getattr(self, name)) is None
+            else whole_number(name, size, most=most)
+            for name, most in limits.items()
+        }
+
     def _fit_events(self, events: Events, progress: Progress | None) -> Self:
         self.fit(events.sequences(), progress=progress).columns_ = events.layout.describe()
         return self
 
     def _adopt(self, state: SequenceState) -> Self:
-        self._numbering, self._network = state.numbering, state.network
+        self._numbering, self._committee = state.numbering, state.committee
         self._draws = np.random.default_rng(seed_of(self.random_state))
-        self.items_ = state.numbering.items(state.network.known.tolist())
+        self.items_ = state.numbering.items(state.committee.known.tolist())
         self.columns_: dict[str, Any] | None = state.columns
         self.held_out_bits_ = state.held_out_bits
         return self

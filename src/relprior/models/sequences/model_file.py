@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import nn
 
 from relprior.checks import real_number, whole_number
 from relprior.errors import InputError
 from relprior.models.classifier_file import SEQUENCE_KIND
+from relprior.models.sequences.committee import MOST_NETWORKS, Committee
 from relprior.models.sequences.items import MOST_DECIMALS, Numbering
 from relprior.models.sequences.network import Network, Shape
 from relprior.nn.repeats.voter import LONGEST_LAG
@@ -22,7 +24,7 @@ class SequenceState(NamedTuple):
 
     parameters: dict[str, Any]
     numbering: Numbering
-    network: Network
+    committee: Committee
     held_out_bits: float
     columns: dict[str, Any] | None
 
@@ -33,11 +35,12 @@ def encode(state: SequenceState) -> ModelFile:
         "parameters": state.parameters,
         "decimals": state.numbering.decimals,
         "others": [_written(item) for item in state.numbering.others],
-        "window": state.network.window,
+        "networks": len(state.committee),
+        "window": state.committee.window,
         "held_out_bits": state.held_out_bits,
         "columns": state.columns,
     }
-    arrays = {name: each.numpy(force=True) for name, each in state.network.state_dict().items()}
+    arrays = {name: each.numpy(force=True) for name, each in state.committee.state_dict().items()}
     return ModelFile(SEQUENCE_KIND, description, arrays, VERSION)
 
 
@@ -52,17 +55,20 @@ def decode(model: ModelFile) -> SequenceState:
         raise ValueError("a weight is not a finite number")
     arrays = {name: torch.tensor(array) for name, array in model.arrays.items()}
     window = whole_number("window", description["window"], least=0, most=LONGEST_LAG)
-    shape = Shape(arrays["known"], arrays["steps"], arrays["embedding.weight"].shape[1], window)
+    shape = Shape(
+        arrays["0.known"], arrays["0.steps"], arrays["0.embedding.weight"].shape[1], window
+    )
     numbering.items(shape.known.tolist())  # Each known token must have its item.
+    count = whole_number("networks", description["networks"], most=MOST_NETWORKS)
     with torch.device("meta"):
-        network = Network(shape)
+        networks = nn.ModuleList(members := [Network(shape) for _ in range(count)])
     try:
-        network.load_state_dict(arrays, assign=True)
+        networks.load_state_dict(arrays, assign=True)
     except RuntimeError as error:
         raise ValueError("its weights do not fit together") from error
     bits = real_number("held_out_bits", description["held_out_bits"])
     return SequenceState(
-        description["parameters"], numbering, network, bits, description["columns"]
+        description["parameters"], numbering, Committee(members), bits, description["columns"]
     )
 
 

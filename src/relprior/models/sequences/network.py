@@ -1,6 +1,5 @@
 """The network of a SequenceModel, and the distribution that it gives to each next item."""
 
-import os
 from typing import NamedTuple
 
 import torch
@@ -10,12 +9,7 @@ from relprior.nn.repeats.ballots import join
 from relprior.nn.repeats.matches import NOTHING
 from relprior.nn.repeats.poll import Poll, has_height, steps_between
 
-
-def E(k, d):
-    return type(d)(os.environ.get(k, d))
-
-
-DROPOUT = E("DROP", 0.3)
+DROPOUT = 0.4
 
 
 class Shape(NamedTuple):
@@ -58,21 +52,23 @@ class Network(nn.Module):
         width, size = shape.hidden, len(shape.known)
         self.embedding = nn.Embedding(size + 2, width)  # The last two: a new item, and the start.
         self.step_embedding = nn.Embedding(len(shape.steps) + 1, width)
-        nn.init.normal_(self.embedding.weight, std=E("EI", 0.3))
-        nn.init.normal_(self.step_embedding.weight, std=E("EI", 0.3))
-        self.recurrence = getattr(nn, E("RNN", "LSTM"))(width, width, batch_first=True)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+        nn.init.normal_(self.step_embedding.weight, std=0.3)
+        self.recurrence = nn.LSTM(width, width, batch_first=True)
         self.readout = nn.Linear(width, size + 1)
         self.step_readout = nn.Linear(width, len(shape.steps)) if len(shape.steps) else None
         self.poll = None
         if shape.window:
             self.poll = Poll(width, shape.window, len(shape.steps) > 0, None, strength)
+            self.again = nn.Linear(width, 1)
+            nn.init.constant_(self.again.bias, -3.0)
 
     def columns(self, tokens: Tensor, hidden: Tensor | None = None) -> Tensor:
         """Return each token's place among the known ones, or −1.
 
         `hidden` (batch, known) marks items that a row is to treat as if they were new.
         """
-        columns = _places(self.known, tokens)
+        columns = places(self.known, tokens)
         if hidden is None:
             return columns
         gone = hidden.gather(1, columns.flatten(1).clamp(min=0)).view_as(columns)
@@ -95,22 +91,25 @@ class Network(nn.Module):
         rows = (self.columns(recent, hidden) % (size + 1)).masked_fill(recent == NOTHING, size + 1)
         x = self.embedding(rows)
         if self.step_readout is not None:
-            x = x + self.step_embedding(_places(self.steps, steps_between(tokens)[:, -read:]) + 1)
+            x = x + self.step_embedding(places(self.steps, steps_between(tokens)[:, -read:]) + 1)
         states = self.recurrence(_thinned(x, noise))[0][:, -steps:]
         thinned = _thinned(states, noise)
         logits = self.readout(thinned)
         if self.step_readout is not None:
             here = tokens[:, -steps:, None]
-            reached = _places(self.known, here + self.steps).masked_fill(~has_height(here), -1)
+            reached = places(self.known, here + self.steps).masked_fill(~has_height(here), -1)
             by_step = self.step_readout(thinned) * (reached >= 0)
             logits = logits.scatter_add(2, reached.clamp(min=0), by_step)
         if self.poll is None:
             return Forecast(
                 logits.log_softmax(2), tokens.new_empty(*states.shape[:2], 0), logits[..., :0]
             )
-        logits, outside = join(
-            logits, self.poll(tokens, thinned), lambda t: self.columns(t, hidden)
-        )
+        logits, outside = join(logits, self.poll(tokens, states), lambda t: self.columns(t, hidden))
+        # An unknown item has no logit by which to be expected, as an id is after "close". So all
+        # those in the window have one between them, which they divide as the votes do.
+        items, copies = outside[0]
+        again = self.again(thinned).clamp(max=20).exp() / (copies.sum(2, keepdim=True) + 1e-12)
+        outside[0] = items, copies * (1 + again)
         others, weights = (torch.cat(parts, 2) for parts in zip(*outside, strict=True))
         total = logits.logsumexp(2, keepdim=True)
         total = total + (weights.sum(2, keepdim=True) * (-total).exp()).log1p()
@@ -124,6 +123,7 @@ def _thinned(x: Tensor, noise: torch.Generator | None) -> Tensor:
     return x * (kept / (1 - DROPOUT))
 
 
-def _places(ascending: Tensor, tokens: Tensor) -> Tensor:
-    places = torch.searchsorted(ascending, tokens.contiguous()).clamp(max=len(ascending) - 1)
-    return places.masked_fill(ascending[places] != tokens, -1)
+def places(ascending: Tensor, tokens: Tensor) -> Tensor:
+    """Return each token's place in an ascending list, or −1."""
+    found = torch.searchsorted(ascending, tokens.contiguous()).clamp(max=len(ascending) - 1)
+    return found.masked_fill(ascending[found] != tokens, -1)

@@ -70,7 +70,10 @@ def grouped(pieces: Sequence[Piece], most: int) -> Iterator[list[Piece]]:
 
 
 def batch_of(
-    pieces: Sequence[Piece], sequences: Sequence[Tokens], window: int, device: torch.device
+    pieces: Sequence[Piece],
+    sequences: Sequence[Tokens],
+    window: int,
+    device: torch.device | str = "cpu",
 ) -> Batch:
     """Return a group of pieces as tensors, with all that the network reads before them."""
     steps = max(piece.size for piece in pieces)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from relprior.errors import DivergedError
 from relprior.models.sequences.items import Tokens
-from relprior.models.sequences.network import E, Network, Shape
+from relprior.models.sequences.network import Network, Shape
 from relprior.models.sequences.pieces import Batch, Piece, batch_of, cut, grouped
 from relprior.models.sequences.vocabulary import Vocabulary, hidden_items
 from relprior.nn.penalty import penalty
@@ -20,12 +20,16 @@ from relprior.nn.repeats.matches import NOTHING
 Progress = Callable[[int, int], object]
 
 HELD_OUT = 0.1
-_RATE, _HEAD_RATE, _DECAY = E("LR", 5e-3), E("HLR", 1e-2), E("WD", 0.1)
-_PRECISION = E("PREC", 1.0)
+# These were chosen on three Essen files that the benchmark does not use. The optimum is flat.
+_RATE, _HEAD_RATE, _DECAY = 5e-3, 1e-2, 0.1
+_SMALLEST_BATCH, _LARGEST_BATCH = 384, 2048
+_LAST_ROUND = 0.15
+"""The steps on all sequences, as a share of those before them."""
+_PRECISION = 1.0
 """The head's prior as a sum over all events: its strength is this over their number."""
 _MOST_HELD_OUT = 20_000
 _MOST_LOGITS = 1 << 22
-_ROUNDS, _PATIENCE, _LEAST_GAIN = 100, E("PAT", 4), 0.001
+_ROUNDS, _PATIENCE, _LEAST_GAIN = 100, 4, 0.001
 _SHORTEST_ROUND, _LONGEST_ROUND = 20, 150
 
 
@@ -51,7 +55,11 @@ def train(
     with torch.no_grad():
         counts = np.append(vocabulary.counts, events - vocabulary.counts.sum()) + 1.0
         network.readout.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
-    size = int(min(np.clip(events // 50, E("BS", 384), 2048), _MOST_LOGITS // len(shape.known)))
+    size = int(
+        min(
+            np.clip(events // 50, _SMALLEST_BATCH, _LARGEST_BATCH), _MOST_LOGITS // len(shape.known)
+        )
+    )
     trainer = _Trainer(network, sequences, vocabulary, size, rng)
     steps = int(np.clip(events // size, _SHORTEST_ROUND, _LONGEST_ROUND))
     untaught = ~np.isin(vocabulary.known, np.concatenate([sequences[s][a:b] for s, a, b in taught]))
@@ -60,11 +68,9 @@ def train(
     best, best_round, least, gained = copy.deepcopy(trainer.mean), 0, math.inf, 0
     for done in range(_ROUNDS):
         for step, batch in enumerate(islice(batches, steps), done * steps + 1):
-            trainer.step(batch, memory=steps * E("MEM", 2.0))
+            trainer.step(batch, memory=steps * 2)
             progress(step, (gained + _PATIENCE + 2) * steps)
         bits = trainer.bits(held, untaught)
-        if E("V", 0):
-            print(done, round(bits, 4), flush=True)
         if bits < least - max(_LEAST_GAIN * least, _LEAST_GAIN) or not done:
             gained = done
         if bits < least:
@@ -74,12 +80,10 @@ def train(
 
     network.load_state_dict(best.state_dict())
     trainer.mean = best
-    last = math.ceil(steps * max(1, E("FIN", 0.15) * best_round)) if E("FIN", 0.15) else 0
-    for more, batch in enumerate(islice(trainer.batches(taught + held * E("HW", 2)), last), 1):
-        trainer.step(batch, memory=steps * E("MEM", 2.0))
+    last = math.ceil(steps * max(1, _LAST_ROUND * best_round))
+    for more, batch in enumerate(islice(trainer.batches(taught + 2 * held), last), 1):
+        trainer.step(batch, memory=steps * 2)
         progress(step + more, step + last)
-    if E("R", 0):
-        print("rounds", done, best_round)
     return trainer.mean, least
 
 

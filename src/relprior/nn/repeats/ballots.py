@@ -1,17 +1,18 @@
 """The votes that each step casts, summed by item, and how they join a network's logits."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from relprior.nn.repeats.matches import NOTHING, exact_matches, number, soft_matches
 from relprior.nn.repeats.voter import CONTEXT, KINDS, Voter
 
-_SHORTEST_BLOCK, _LONGEST_BLOCK = 64, 256
-"""Steps are counted in blocks, so that time and memory grow with steps × window."""
+_SHORTEST_BLOCK, _LONGEST_BLOCK, _BLOCK_PAIRS = 64, 256, 1 << 17
+"""Steps are counted in blocks, each of which has only the items within its reach as candidates."""
 _LEAST_LOG_P = -40.0
 """An item that the network rules out more firmly than this, as with −inf, is not copied back in."""
 
@@ -36,8 +37,8 @@ def count_votes(
 ) -> Ballot:
     """Return the ballots of the last `steps` of symbols (batch, length)."""
     length = symbols.shape[1]
-    block = min(max(window // 4, _SHORTEST_BLOCK), _LONGEST_BLOCK)
-    ballots = []
+    block = min(max(_BLOCK_PAIRS // (len(symbols) * window), _SHORTEST_BLOCK), _LONGEST_BLOCK)
+    votes_of, ballots = voter(min(window, length)), []
     for start in range(length - steps, length, block):
         end = min(start + block, length)
         lags = min(window, end)
@@ -48,10 +49,12 @@ def count_votes(
             matches = exact_matches(numbers, lags)
         else:
             matches = soft_matches(F.pad(embeddings[:, kept], (0, 0, missing, 0)), lags)
-        votes = voter(matches)
+        votes = votes_of(matches)
         followers = numbers[:, CONTEXT:].unfold(1, lags, 1).expand(KINDS, -1, -1, -1)
         sums = votes.new_zeros(*votes.shape[:3], items.shape[1]).scatter_add_(3, followers, votes)
         ballots.append(Ballot(items[:, None, 1:].expand(-1, end - start, -1), sums[..., 1:]))
+    if len(ballots) == 1:
+        return ballots[0]
     return Ballot(
         _joined([ballot.items for ballot in ballots], NOTHING),
         _joined([ballot.votes for ballot in ballots], 0),
@@ -66,16 +69,41 @@ def join(
     `column_of` maps items to their place among the logits, or to −1. Each ballot's candidates
     without a place come back with their weights, on the scale of exp(logits).
     """
-    logits, outside = logits.log_softmax(-1), []
+    outside: list[tuple[Tensor, Tensor]] = []
     for items, boost, copy in ballots:
         columns = column_of(items)
-        inside = columns >= 0
-        columns = columns.clamp(min=0)
-        log_p = logits.gather(2, columns).float().clamp(min=_LEAST_LOG_P)
-        gain = (boost.exp() + copy * (-log_p).exp()).log() * inside
-        logits = logits.scatter_add(2, columns, gain.to(logits.dtype))
+        inside, columns = columns >= 0, columns.clamp(min=0)
+        if outside:
+            logits, log_p = logits.clone(), logits.gather(2, columns)
+        else:
+            logits, log_p = _LogSoftmaxAt.apply(logits, columns)
+        odds = (-log_p.float().clamp(min=_LEAST_LOG_P)).exp()
+        gain = boost.exp().addcmul(copy, odds).log() * inside
+        logits.scatter_add_(2, columns, gain.to(logits.dtype))
         outside.append((items, copy * ~inside))
     return logits, outside
+
+
+class _LogSoftmaxAt(torch.autograd.Function):
+    """log_softmax, which may then be changed in place, and its values at some columns.
+
+    Written out, this takes five tensors as large as the logits, and with 30,000 words they cost
+    more than half a training step. Here it takes two.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.save_for_backward(logits, columns)
+        log_p = logits.log_softmax(2)
+        return log_p, log_p.gather(2, columns)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, of_all: Tensor, of_some: Tensor) -> tuple[Tensor, None]:
+        logits, columns = ctx.saved_tensors
+        total = of_all.sum(2, keepdim=True) + of_some.sum(2, keepdim=True)
+        p = logits.softmax(2)
+        return torch.addcmul(of_all, p, -total, out=p).scatter_add_(2, columns, of_some), None
 
 
 def _joined(blocks: list[Tensor], filling: int) -> Tensor:

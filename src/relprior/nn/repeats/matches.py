@@ -23,7 +23,7 @@ def number(symbols: Tensor) -> tuple[Tensor, Tensor]:
     """
     ordered, order = F.pad(symbols, (1, 0), value=NOTHING).sort()
     rank = F.pad((ordered[:, 1:] != ordered[:, :-1]).cumsum(1), (1, 0))
-    distinct = symbols.new_full((len(symbols), int(rank.max()) + 1), NOTHING)
+    distinct = symbols.new_full((len(symbols), max(int(rank.max()), 1) + 1), NOTHING)
     return rank.scatter(1, order, rank)[:, 1:], distinct.scatter_(1, rank, ordered)
 
 

@@ -1,7 +1,5 @@
 """All that the head learns: a voter for each view of the sequence, and the gate on their votes."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -17,20 +15,21 @@ HIGHEST = 1 << 56
 
 _GATE_UNITS = 32
 _GAIN = 3.0  # The gate's outputs are several nats, which plain weights would be slow to reach.
+_SCALE = 0.3  # Keeps the gate's units off the flat ends of tanh.
 _TINY = 1e-6
 
 
 class Gate(nn.Module):
     """Reads the network's state and the size of the votes, and says how far to trust each kind.
 
-    For each view it gives log a, log b and log c. An item with the votes u and v gets
-    boost = a·log(1 + b·u) and copy = c·v. By default a = b = c = 1.
+    For each view it gives three factors a, b and c. An item with the votes u and v gets
+    boost = 2a / (1 + a)·log(1 + b·u) and copy = c·v. By default a = b = c = 1.
     """
 
     def __init__(self, hidden_size: int, views: int) -> None:
         super().__init__()
         self.state = nn.Linear(hidden_size, _GATE_UNITS)
-        self.tally = nn.Linear(2 * KINDS * views, _GATE_UNITS, bias=False)
+        self.tally = nn.Linear(KINDS * views, _GATE_UNITS, bias=False)
         self.weight = nn.Parameter(torch.empty(3 * views, _GATE_UNITS))
         self.bias = nn.Parameter(torch.empty(3 * views))
 
@@ -42,17 +41,16 @@ class Gate(nn.Module):
         self.tally.reset_parameters()
 
     def forward(self, states: Tensor, ballots: list[Ballot]) -> list[Weighed]:
-        sizes = [f(F.pad(b.votes, (0, 1)), -1) for b in ballots for f in (torch.sum, torch.amax)]
-        tally = (torch.cat(sizes).movedim(0, -1) + _TINY).log() / 3
-        states = F.layer_norm(states, states.shape[-1:]) * float(os.environ.get("GS", 0.3))
+        tally = (torch.cat([votes.sum(-1) for _, votes in ballots]).movedim(0, -1) + _TINY).log()
+        states = F.layer_norm(states, states.shape[-1:])
         dtype = self.weight.dtype
-        hidden = (self.state(states.to(dtype)) + self.tally(tally.to(dtype))).tanh()
-        trust = _GAIN * F.linear(hidden, self.weight, self.bias).float()
+        hidden = (_SCALE * (self.state(states.to(dtype)) + self.tally(tally.to(dtype)))).tanh()
+        trust = (_GAIN * F.linear(hidden, self.weight, self.bias).float()).clamp(max=10).exp()
         weighed = []
-        for (items, (u, v)), logs in zip(ballots, trust.split(3, -1), strict=True):
-            a, b, c = logs.split(1, -1)
-            boost = 2 * a.sigmoid() * (b.clamp(max=10).exp() * u).log1p()
-            weighed.append(Weighed(items, boost.clamp(max=60), c.clamp(max=10).exp() * v))
+        for (items, (u, v)), factors in zip(ballots, trust.split(3, -1), strict=True):
+            a, b, c = factors.split(1, -1)
+            boost = 2 * a / (1 + a) * (b * u).log1p()
+            weighed.append(Weighed(items, boost.clamp(max=60), c * v))
         return weighed
 
 

@@ -10,13 +10,13 @@ and each such unit multiplies the vote alike. Nothing here depends on what an it
 """
 
 import math
-import os
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-CONTEXT = int(os.environ.get("K", 8))
+CONTEXT = 8
 """How many items of two contexts are compared. Their matches fill one byte."""
 KINDS = 2
 """A vote to raise an item's own probability, and a vote to copy it whatever that is."""
@@ -59,21 +59,24 @@ class Voter(nn.Module):
         nn.init.normal_(self.W1[CONTEXT:], std=0.5)
         nn.init.normal_(self.b1[CONTEXT:], std=0.5)
 
-    def forward(self, matches: Tensor) -> Tensor:
-        """Map matches (batch, CONTEXT − 1 + steps, lags) to votes (KINDS, batch, steps, lags)."""
-        steps, lags = matches.shape[1] - CONTEXT + 1, matches.shape[2]
-        if matches.dtype == torch.bool:  # There are few patterns, so each is scored only once.
-            bits, code = matches.to(torch.uint8 if CONTEXT <= 8 else torch.int16), 0
-            for i in range(CONTEXT):
-                code = code * 2 + bits[:, i : i + steps]
-            every = torch.arange(1 << CONTEXT, device=matches.device)
-            patterns = every[:, None] >> every[:CONTEXT] & 1
-            table = self._size(patterns).T[:, None, None].expand(-1, len(bits), 1, -1)
-            index = code.flatten(1).long()[None, :, None].expand(KINDS, -1, -1, -1)
-            sizes = table.gather(3, index).view(KINDS, -1, steps, lags)
-        else:
-            sizes = self._size(matches.unfold(1, CONTEXT, 1).flip(-1)).movedim(-1, 0)
-        return sizes * self._recency(lags)[:, None, None]
+    def forward(self, most_lags: int) -> Callable[[Tensor], Tensor]:
+        """Return a function from matches to votes, having done what all blocks of steps share.
+
+        It maps (batch, CONTEXT − 1 + steps, lags) to (KINDS, batch, steps, lags).
+        """
+        every = torch.arange(1 << CONTEXT, device=self.W1.device)
+        table = self._size(every[:, None] >> every[:CONTEXT] & 1).T
+        recency = self._recency(most_lags)[:, None, None]
+
+        def votes(matches: Tensor) -> Tensor:
+            if matches.dtype == torch.bool:  # There are few patterns, so each is scored only once.
+                code = _patterns(matches)
+                sizes = table.gather(1, code.flatten().expand(KINDS, -1)).view(KINDS, *code.shape)
+            else:
+                sizes = self._size(matches.unfold(1, CONTEXT, 1).flip(-1)).movedim(-1, 0)
+            return sizes * recency[..., -matches.shape[2] :]
+
+        return votes
 
     def _size(self, m: Tensor) -> Tensor:
         hidden = F.linear(m.float(), self.W1.float(), self.b1.float()).relu()
@@ -83,5 +86,13 @@ class Voter(nn.Module):
         lag = torch.arange(lags, 0, -1, device=self.line.device).float()
         place = _KNOTS_PER_OCTAVE * lag.log2()
         line, bend, knot = self.line.float(), self.bend.float(), place.long()
-        bent = bend[:, knot].lerp(bend[:, knot + 1], place.frac())
+        bent = bend.index_select(1, knot).lerp(bend.index_select(1, knot + 1), place.frac())
         return (line[:, :1] + line[:, 1:] * lag.log() + bent).clamp(-_LARGEST, 5).exp()
+
+
+def _patterns(matches: Tensor) -> Tensor:
+    """Return each step's last CONTEXT matches as one number, in which bit i is mᵢ."""
+    bits, span = matches.to(torch.uint8), 1
+    while span < CONTEXT:
+        bits, span = bits[:, span:].add(bits[:, :-span], alpha=1 << span), 2 * span
+    return bits.long()
