@@ -78,7 +78,9 @@ def next_items(
                 p, voted = np.exp(log_p.astype(np.float64)), p_others > 0
                 older, recent = np.split(prefixes[i], [max(len(prefixes[i]) - committee.window, 0)])
                 forgotten = np.setdiff1d(older[~np.isin(older, known)], recent)
-                each = np.full(len(forgotten), FORGOTTEN * p[-1] / max(len(forgotten), 1))
+                each = (
+                    ~np.isin(forgotten, others[voted]) * FORGOTTEN * p[-1] / (len(forgotten) or 1)
+                )
                 unknown, which = np.unique(np.r_[others[voted], forgotten], return_inverse=True)
                 summed = np.bincount(which, np.r_[p_others[voted], each])
                 yield i, np.r_[known, unknown], np.r_[p[:-1], summed]

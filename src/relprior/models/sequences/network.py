@@ -31,11 +31,12 @@ class Forecast(NamedTuple):
     def log_p_of(self, tokens: Tensor, columns: Tensor, new_share: Tensor | float = 1.0) -> Tensor:
         """Return log p of tokens (batch, steps), whose columns are −1 where they are not known.
 
-        Such a token has its votes, and `new_share` of what is kept for new items.
+        Such a token has its votes or, if it got none, `new_share` of what is kept for new items.
         """
         own = self.log_p.gather(2, (columns % self.log_p.shape[2])[..., None])[..., 0]
         votes = (self.p_others * (self.others == tokens[..., None])).sum(2)
-        return torch.where(columns >= 0, own, (new_share * own.exp() + votes + 1e-30).log())
+        unknown = torch.where(votes > 0, votes, new_share * own.exp())
+        return torch.where(columns >= 0, own, (unknown + 1e-30).log())
 
 
 class Network(nn.Module):

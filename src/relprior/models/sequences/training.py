@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -123,16 +124,13 @@ class _Trainer:
         self.noise = torch.Generator(self.device).manual_seed(int(rng.integers(1 << 62)))
         head = set() if network.poll is None else set(network.poll.parameters())
         plain = [p for p in network.parameters() if p not in head]
-        self.optimizer = torch.optim.AdamW(
-            [
-                {"params": [p for p in plain if p.ndim > 1], "weight_decay": _DECAY},
-                {"params": [p for p in plain if p.ndim == 1]},
-                {"params": [p for p in network.parameters() if p in head], "lr": _HEAD_RATE},
-            ],
-            lr=_RATE,
-            weight_decay=0,
-            fused=self.device.type in ("cpu", "cuda"),
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in plain if p.ndim > 1], "weight_decay": _DECAY},
+            {"params": [p for p in plain if p.ndim == 1]},
+            {"params": [p for p in network.parameters() if p in head], "lr": _HEAD_RATE},
+        ]
+        fused = self.device.type in ("cpu", "cuda")
+        self.optimizer = torch.optim.AdamW(groups, _RATE, weight_decay=0, fused=fused)
 
     def batches(self, pieces: Sequence[Piece]) -> Iterator[Batch]:
         """Yield batches for ever. Pieces meet others of like size, but not always the same."""

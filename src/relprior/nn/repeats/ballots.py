@@ -9,10 +9,13 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from relprior.nn.repeats.matches import NOTHING, exact_matches, number, soft_matches
-from relprior.nn.repeats.voter import CONTEXT, KINDS, Voter
+from relprior.nn.repeats.voter import CONTEXT, RANKS, Voter
 
 _SHORTEST_BLOCK, _LONGEST_BLOCK, _BLOCK_PAIRS = 64, 256, 1 << 17
 """Steps are counted in blocks, each of which has only the items within its reach as candidates."""
+_FLOOR = 0.25
+"""The boost acts on p plus this share of an even chance. Else it would miss the items that
+training never showed, whose p is near 0, and nothing in training would reveal that."""
 _LEAST_LOG_P = -40.0
 """An item that the network rules out more firmly than this, as with −inf, is not copied back in."""
 
@@ -21,11 +24,11 @@ class Ballot(NamedTuple):
     """The candidates of each step, which are at most the distinct items within its reach."""
 
     items: Tensor  # (batch, steps, candidates). NOTHING fills the unused places.
-    votes: Tensor  # (KINDS, batch, steps, candidates)
+    votes: Tensor  # (batch, steps, RANKS, candidates)
 
 
 class Weighed(NamedTuple):
-    """A ballot after the gate. An item of probability p gets the weight p·exp(boost) + copy."""
+    """A ballot after the gate. An item of probability p gets about p·exp(boost) + copy."""
 
     items: Tensor
     boost: Tensor
@@ -49,9 +52,11 @@ def count_votes(
             matches = exact_matches(numbers, lags)
         else:
             matches = soft_matches(F.pad(embeddings[:, kept], (0, 0, missing, 0)), lags)
-        votes = votes_of(matches)
-        followers = numbers[:, CONTEXT:].unfold(1, lags, 1).expand(KINDS, -1, -1, -1)
-        sums = votes.new_zeros(*votes.shape[:3], items.shape[1]).scatter_add_(3, followers, votes)
+        votes, ranks = votes_of(matches)
+        followers, width = numbers[:, CONTEXT:].unfold(1, lags, 1), items.shape[1]
+        sums = votes.new_zeros(*votes.shape[:2], RANKS * width)
+        sums.scatter_add_(2, ranks.long().mul_(width).add_(followers), votes)
+        sums = sums.unflatten(2, (RANKS, width))
         ballots.append(Ballot(items[:, None, 1:].expand(-1, end - start, -1), sums[..., 1:]))
     if len(ballots) == 1:
         return ballots[0]
@@ -78,7 +83,9 @@ def join(
         else:
             logits, log_p = _LogSoftmaxAt.apply(logits, columns)
         odds = (-log_p.float().clamp(min=_LEAST_LOG_P)).exp()
-        gain = boost.exp().addcmul(copy, odds).log() * inside
+        raised = boost.expm1()
+        copy = copy.add(raised, alpha=_FLOOR / logits.shape[2])
+        gain = raised.addcmul(copy, odds).log1p() * inside
         logits.scatter_add_(2, columns, gain.to(logits.dtype))
         outside.append((items, copy * ~inside))
     return logits, outside
@@ -109,4 +116,4 @@ class _LogSoftmaxAt(torch.autograd.Function):
 def _joined(blocks: list[Tensor], filling: int) -> Tensor:
     """Join blocks along their steps, with as many candidates in each as in the fullest."""
     most = max(block.shape[-1] for block in blocks)
-    return torch.cat([F.pad(b, (0, most - b.shape[-1]), value=filling) for b in blocks], dim=-2)
+    return torch.cat([F.pad(b, (0, most - b.shape[-1]), value=filling) for b in blocks], dim=1)

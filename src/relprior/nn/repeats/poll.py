@@ -8,30 +8,31 @@ from relprior.nn.hugging_face import SelfInitialising
 from relprior.nn.prior import Term, set_prior
 from relprior.nn.repeats.ballots import Ballot, Weighed, count_votes
 from relprior.nn.repeats.matches import NOTHING, Likeness
-from relprior.nn.repeats.voter import KINDS, Voter
+from relprior.nn.repeats.voter import RANKS, Voter
 
 HIGHEST = 1 << 56
 """A token from here up has an identity but no height, so no step leads to it or from it."""
 
 _GATE_UNITS = 32
 _GAIN = 3.0  # The gate's outputs are several nats, which plain weights would be slow to reach.
-_SCALE = 0.3  # Keeps the gate's units off the flat ends of tanh.
-_TINY = 1e-6
+# The gate's inputs are scaled down, the state most: it differs on items that training never showed.
+_STATE, _TALLY = 0.1, 0.3
+_TINY = 1e-4
 
 
 class Gate(nn.Module):
-    """Reads the network's state and the size of the votes, and says how far to trust each kind.
+    """Reads the network's state and the tally of the votes, and says how far to trust each rank.
 
-    For each view it gives three factors a, b and c. An item with the votes u and v gets
-    boost = 2a / (1 + a)·log(1 + b·u) and copy = c·v. By default a = b = c = 1.
+    For each view it gives a power a, and factors b and c for each rank. An item with the votes v
+    gets boost = a·log(1 + b·v) and copy = c·v. By default all are 1.
     """
 
     def __init__(self, hidden_size: int, views: int) -> None:
         super().__init__()
         self.state = nn.Linear(hidden_size, _GATE_UNITS)
-        self.tally = nn.Linear(KINDS * views, _GATE_UNITS, bias=False)
-        self.weight = nn.Parameter(torch.empty(3 * views, _GATE_UNITS))
-        self.bias = nn.Parameter(torch.empty(3 * views))
+        self.tally = nn.Linear(2 * RANKS * views, _GATE_UNITS, bias=False)
+        self.weight = nn.Parameter(torch.empty((2 * RANKS + 1) * views, _GATE_UNITS))
+        self.bias = nn.Parameter(torch.empty((2 * RANKS + 1) * views))
 
     def defaults(self) -> dict[str, Tensor]:
         return {"weight": torch.zeros(self.weight.shape), "bias": torch.zeros(self.bias.shape)}
@@ -41,16 +42,17 @@ class Gate(nn.Module):
         self.tally.reset_parameters()
 
     def forward(self, states: Tensor, ballots: list[Ballot]) -> list[Weighed]:
-        tally = (torch.cat([votes.sum(-1) for _, votes in ballots]).movedim(0, -1) + _TINY).log()
+        tally = torch.cat([_tally(votes) for _, votes in ballots], 2)
         states = F.layer_norm(states, states.shape[-1:])
         dtype = self.weight.dtype
-        hidden = (_SCALE * (self.state(states.to(dtype)) + self.tally(tally.to(dtype)))).tanh()
-        trust = (_GAIN * F.linear(hidden, self.weight, self.bias).float()).clamp(max=10).exp()
+        hidden = _STATE * self.state(states.to(dtype)) + _TALLY * self.tally(tally.to(dtype))
+        trust = _GAIN * F.linear(hidden.tanh(), self.weight, self.bias).float()
+        trust = trust.clamp(max=10).exp()
         weighed = []
-        for (items, (u, v)), factors in zip(ballots, trust.split(3, -1), strict=True):
-            a, b, c = factors.split(1, -1)
-            boost = 2 * a / (1 + a) * (b * u).log1p()
-            weighed.append(Weighed(items, boost.clamp(max=60), c * v))
+        for (items, votes), factors in zip(ballots, trust.chunk(len(ballots), 2), strict=True):
+            a, by_rank = factors.split([1, 2 * RANKS], 2)
+            u, copy = (by_rank.unflatten(2, (2, RANKS)) @ votes).unbind(2)
+            weighed.append(Weighed(items, (2 * a / (1 + a) * u.log1p()).clamp(max=60), copy))
         return weighed
 
 
@@ -97,8 +99,17 @@ class Poll(SelfInitialising):
             steps, votes = count_votes(self.steps, steps_between(tokens), last, self.window)
             here = tokens[:, -last:, None]
             there = (steps != NOTHING) & has_height(here)
-            ballots.append(Ballot(torch.where(there, here + steps, NOTHING), votes * there))
+            ballots.append(
+                Ballot(torch.where(there, here + steps, NOTHING), votes * there[:, :, None])
+            )
         return self.gate(states, ballots)
+
+
+def _tally(votes: Tensor) -> Tensor:
+    """Return, on a log scale, each rank's total and how far its votes agree on one item."""
+    total = (votes.sum(3) + _TINY).log()
+    agreement = (votes.square().sum(3) + _TINY**2).log() - 2 * total
+    return torch.cat([total, 3 * agreement], 2)
 
 
 def has_height(tokens: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The second level: from the matches of two contexts to the size of a vote.
 
 For a step t and a lag δ, let mᵢ say whether item t − i matches item t − δ − i. The item that
-followed step t − δ gets the votes
+followed step t − δ gets the vote
 
     exp(W₂·relu(W₁·m + b₁) + recency(δ)).
 
@@ -18,15 +18,16 @@ from torch.nn import functional as F
 
 CONTEXT = 8
 """How many items of two contexts are compared. Their matches fill one byte."""
-KINDS = 2
-"""A vote to raise an item's own probability, and a vote to copy it whatever that is."""
+RUNS = (1, 2, 4)
+RANKS = len(RUNS) + 1
+"""Votes are summed apart by how many of these runs of matches they rest on: their rank."""
 LONGEST_LAG = 1 << 14
 
 _SPARE_UNITS = 24
 # The default vote is 4.5 times larger for each further match, and falls as 1/√δ. With no match
 # at all, a window of 256 then holds votes of 0.2, against the network's 1.
 _PER_MATCH, _DECAY, _LEVEL = 1.5, 0.5, -5.0
-_LARGEST = 25.0  # On the log scale. Keeps sums and their powers within float32.
+_LARGEST = 20.0  # On the log scale. Keeps sums and their powers within float32.
 _KNOTS_PER_OCTAVE = 3
 _KNOTS = _KNOTS_PER_OCTAVE * int(math.log2(LONGEST_LAG)) + 2
 
@@ -39,19 +40,19 @@ class Voter(nn.Module):
         units = CONTEXT + _SPARE_UNITS
         self.W1 = nn.Parameter(torch.empty(units, CONTEXT))
         self.b1 = nn.Parameter(torch.empty(units))
-        self.W2 = nn.Parameter(torch.empty(KINDS, units))
+        self.W2 = nn.Parameter(torch.empty(units))
         # recency(δ) is a line in log δ, plus a bend that is linear between knots.
-        self.line = nn.Parameter(torch.empty(KINDS, 2))
-        self.bend = nn.Parameter(torch.empty(KINDS, _KNOTS))
+        self.line = nn.Parameter(torch.empty(2))
+        self.bend = nn.Parameter(torch.empty(_KNOTS))
 
     def defaults(self) -> dict[str, Tensor]:
         """Return the mean of the prior. The spare units are free to read, and start unheard."""
         return {
             "W1": F.pad(torch.ones(CONTEXT, CONTEXT).tril(), (0, 0, 0, _SPARE_UNITS)),
             "b1": F.pad(-torch.arange(float(CONTEXT)), (0, _SPARE_UNITS)),
-            "W2": F.pad(torch.full((KINDS, CONTEXT), _PER_MATCH), (0, _SPARE_UNITS)),
-            "line": torch.tensor([[_LEVEL, -_DECAY]] * KINDS),
-            "bend": torch.zeros(KINDS, _KNOTS),
+            "W2": F.pad(torch.full((CONTEXT,), _PER_MATCH), (0, _SPARE_UNITS)),
+            "line": torch.tensor([_LEVEL, -_DECAY]),
+            "bend": torch.zeros(_KNOTS),
         }
 
     def reset_parameters(self) -> None:
@@ -59,35 +60,36 @@ class Voter(nn.Module):
         nn.init.normal_(self.W1[CONTEXT:], std=0.5)
         nn.init.normal_(self.b1[CONTEXT:], std=0.5)
 
-    def forward(self, most_lags: int) -> Callable[[Tensor], Tensor]:
-        """Return a function from matches to votes, having done what all blocks of steps share.
+    def forward(self, most_lags: int) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+        """Return a function of matches, having done what all blocks of steps share.
 
-        It maps (batch, CONTEXT − 1 + steps, lags) to (KINDS, batch, steps, lags).
+        It maps (batch, CONTEXT − 1 + steps, lags) to votes and their ranks, (batch, steps, lags).
         """
         every = torch.arange(1 << CONTEXT, device=self.W1.device)
-        table = self._size(every[:, None] >> every[:CONTEXT] & 1).T
-        recency = self._recency(most_lags)[:, None, None]
+        table = self._size(every[:, None] >> every[:CONTEXT] & 1)
+        recency = self._recency(most_lags)
 
-        def votes(matches: Tensor) -> Tensor:
+        def votes(matches: Tensor) -> tuple[Tensor, Tensor]:
             if matches.dtype == torch.bool:  # There are few patterns, so each is scored only once.
                 code = _patterns(matches)
-                sizes = table.gather(1, code.flatten().expand(KINDS, -1)).view(KINDS, *code.shape)
+                sizes = table.gather(0, code.flatten().long()).view(code.shape)
             else:
-                sizes = self._size(matches.unfold(1, CONTEXT, 1).flip(-1)).movedim(-1, 0)
-            return sizes * recency[..., -matches.shape[2] :]
+                code = _patterns(matches > 0.5)
+                sizes = self._size(matches.unfold(1, CONTEXT, 1).flip(-1))
+            return sizes * recency[-matches.shape[2] :], _ranks(code)
 
         return votes
 
     def _size(self, m: Tensor) -> Tensor:
         hidden = F.linear(m.float(), self.W1.float(), self.b1.float()).relu()
-        return F.linear(hidden, self.W2.float()).clamp(-_LARGEST, _LARGEST).exp()
+        return (hidden @ self.W2.float()).clamp(-_LARGEST, _LARGEST).exp()
 
     def _recency(self, lags: int) -> Tensor:
         lag = torch.arange(lags, 0, -1, device=self.line.device).float()
         place = _KNOTS_PER_OCTAVE * lag.log2()
-        line, bend, knot = self.line.float(), self.bend.float(), place.long()
-        bent = bend.index_select(1, knot).lerp(bend.index_select(1, knot + 1), place.frac())
-        return (line[:, :1] + line[:, 1:] * lag.log() + bent).clamp(-_LARGEST, 5).exp()
+        (level, slope), bend, knot = self.line.float(), self.bend.float(), place.long()
+        bent = bend.gather(0, knot).lerp(bend.gather(0, knot + 1), place.frac())
+        return (level + slope * lag.log() + bent).clamp(-_LARGEST, 5).exp()
 
 
 def _patterns(matches: Tensor) -> Tensor:
@@ -95,4 +97,12 @@ def _patterns(matches: Tensor) -> Tensor:
     bits, span = matches.to(torch.uint8), 1
     while span < CONTEXT:
         bits, span = bits[:, span:].add(bits[:, :-span], alpha=1 << span), 2 * span
-    return bits.long()
+    return bits
+
+
+def _ranks(patterns: Tensor) -> Tensor:
+    """Return how many of RUNS each pattern's latest matches fill."""
+    ranks = torch.zeros_like(patterns)
+    for run in RUNS:
+        ranks += ((patterns & (1 << run) - 1) + 1) >> run  # The carry out of `run` bits.
+    return ranks
