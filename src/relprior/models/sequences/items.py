@@ -7,11 +7,13 @@ be subtracted. Any other item gets a token from HIGHEST up.
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from relprior.errors import InputError
 from relprior.nn.repeats.poll import HIGHEST
@@ -24,7 +26,8 @@ _LARGEST = 1 << 50  # Up to here a float has room for each token, and for their 
 
 def as_sequences(sequences: Any, name: str = "sequences") -> list[list[Hashable]]:
     """Return a list of lists of plain items, with None for each blank."""
-    if not _is_ordered(sequences) or hasattr(sequences, "columns"):
+    _refuse_frame(sequences, name)
+    if not _is_ordered(sequences):
         raise InputError(
             f"{name} must be a list of lists of items, but it is a {type(sequences).__name__}. "
             "Put a single sequence in a list of its own."
@@ -34,6 +37,7 @@ def as_sequences(sequences: Any, name: str = "sequences") -> list[list[Hashable]
 
 def as_sequence(sequence: Any, name: str, *, nested: bool = False) -> list[Hashable]:
     """Return a list of plain items, with None for each blank."""
+    _refuse_frame(sequence, name)
     if not _is_ordered(sequence):
         fixes = ["Put a single sequence in a list of its own."] if nested else []
         if isinstance(sequence, str):
@@ -42,7 +46,7 @@ def as_sequence(sequence: Any, name: str, *, nested: bool = False) -> list[Hasha
             f"{name} must be a list of items, but it is {sequence!r:.60}. "
             + (" ".join(fixes) or "Put it in a list.")
         )
-    items = sequence.tolist() if hasattr(sequence, "tolist") else list(sequence)
+    items = _listed(sequence)
     try:
         plain = {item: _plain(item) for item in set(items)}
     except TypeError as error:
@@ -98,13 +102,30 @@ def _height(item: Any, decimals: int) -> int | None:
     """Return item·10^decimals, if that is whole but for the rounding of a float."""
     if not isinstance(item, Real) or not abs(scaled := item * 10**decimals) < _LARGEST:
         return None
+    if 1e-14 < abs(float(item)) < 0.5 / 10**MOST_DECIMALS:  # Small, but no rounding error of 0.
+        return None
     height = round(scaled)
     return height if abs(scaled - height) <= 1e-9 + 4e-16 * abs(height) else None
+
+
+def _listed(sequence: Any) -> list[Any]:
+    """Return the items. Short floats keep their type, by which `_plain` knows how to round them."""
+    if isinstance(sequence, Tensor):
+        sequence = sequence.numpy(force=True)
+    if str(getattr(sequence, "dtype", "")).lower() in ("float16", "float32"):
+        return list(np.asarray(sequence))
+    return sequence.tolist() if hasattr(sequence, "tolist") else list(sequence)
 
 
 def _plain(item: Any) -> Hashable:
     if isinstance(item, tuple):
         return tuple(map(_plain, item))
+    if isinstance(item, Tensor):  # It is hashed by its address, so no two would be the same.
+        return _plain(item.numpy(force=True)[()] if item.ndim == 0 else tuple(item))
+    if isinstance(item, np.float16 | np.float32) and not item.is_integer():
+        item = float(str(item))  # The 0.1 that was meant, and not 0.10000000149.
+    if isinstance(item, Decimal):
+        item = int(item) if item.is_finite() and item == int(item) else float(item)
     if isinstance(item, np.number | np.bool_ | np.str_):
         item = item.item()
     try:
@@ -114,4 +135,16 @@ def _plain(item: Any) -> Hashable:
 
 
 def _is_ordered(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set)
+    return (
+        isinstance(value, Iterable)
+        and not isinstance(value, str | bytes | Mapping | Set)
+        and getattr(value, "ndim", 1) > 0
+    )
+
+
+def _refuse_frame(value: Any, name: str) -> None:
+    if hasattr(value, "columns"):
+        raise InputError(
+            f"{name} must be a list, but it is a {type(value).__name__}. Give a table with a row "
+            "for each event to fit_events or predict_events, or pass one of its columns."
+        )
