@@ -50,6 +50,13 @@ ORDERS = {
     "named months": ["9 Jan 2024", "1 Feb 2024", "3 Apr 2024"],
     "microseconds": [f"2024-02-01 09:00:00{s}" for s in ("", ".000001", ".000002")],
     "zones": ["2024-02-01T10:00:00+02:00", "2024-02-01T09:00:00Z", "2024-02-01T05:00:00.5-05:00"],
+    "Apache": [
+        "[30/Sep/2024:23:00:00 +0000]",
+        "[01/Oct/2024:09:00:00 +0200]",
+        "[01/Oct/2024:08:00:00 +0000]",
+    ],
+    "HAProxy": ["31/Dec/2023:23:59:59.5", "01/Jan/2024:00:00:00.25", "01/Jan/2024:00:00:00.5"],
+    "syslog": ["Feb  9 22:14:15", "Feb 29 01:00:00", "Apr 1 00:00:00.123"],
     "times": ["9:05 AM", "10:00 AM", "1:00 PM"],
     "typed": [datetime(2024, 2, 1, 0, 0, 0, us, UTC) for us in (0, 1, 10)],
 }
@@ -77,6 +84,8 @@ def test_the_order_of_the_rows_does_not_change_the_sequences():
     [
         (["1.2.10", "1.10.0", "1.2.9"], "from left to right", "cab"),
         (["23:58", "23:59", "00:01"], "pass midnight", "cab"),
+        (["Jan  1 00:00:01", "Dec 31 23:59:59", "Jan  2 00:00:00"], "pass New Year", "bac"),
+        (["Oct 10 00:00:01", "", "Oct  9 23:59:59"], "row 2, column 'when' is blank", "cab"),
         (["2", "1", "1"], "newest first, with 1 tie", "bca"),
     ],
 )
@@ -134,6 +143,7 @@ DAYS = ["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"]
     ("clock", "warning"),
     [
         ({"logged": DAYS[::-1]}, "'logged', the events of the log run newest first"),
+        ({"logged": [f"Oct {day} 09:00:00" for day in (8, 10, 9, 11)]}, "going back 1 time"),
         ({"logged": [DAYS[i] for i in (0, 2, 1, 3)]}, "going back 1 time.*order='logged'"),
         ({"Time_ms": [4, 1, 2, 3]}, "'Time_ms'"),
         ({"day": DAYS[:1] * 4, "time": ["9:00", "8:00", "9:30", "9:45"]}, "'time'"),

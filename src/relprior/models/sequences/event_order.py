@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.models.sequences.event_items import settled
+from relprior.models.sequences.log_stamps import log_days
 from relprior.plurals import counted
 from relprior.tables import kinds, quantities
 from relprior.tables.blanks import are_blank
@@ -43,6 +44,13 @@ def ordered_rows(
             convention, moments = settled(reading, table, column, decimal, stored)
         elif len(reading.options) == 1:
             convention = next(iter(reading.options))
+    elif stamps := log_days(table.columns[column]):
+        convention, (moments, passes_new_year) = None, stamps
+        if passes_new_year:
+            _warn(
+                f"{table.origin.source}, column {table.names[column]!r} names no year, and is "
+                "taken to pass New Year. If it does not, add the year."
+            )
     else:
         convention, moments = None, _ranks_of_codes(table, column)
     _warn_of_doubts(table, column, _steps(moments, owners), reading.kind if reading else None)
@@ -83,6 +91,8 @@ def warn_if_out_of_order(table: Table, used: Collection[int], owners: Rows) -> N
 def _as_clock(table: Table, column: int) -> list[Floats]:
     """Return a column's values under each of its conventions, if it may tell when events came."""
     cells = table.columns[column]
+    if stamps := log_days(cells):
+        return [stamps[0]]
     if _CLOCK_NAME.fullmatch(squeezed(table.names[column])):
         reading = kinds.as_quantity(Text(cells)) or quantities.plain_numbers(Text(cells))
     elif (first := kinds.as_quantity(Text(cells.filter(cells != "").head(FEW)))) is None:
