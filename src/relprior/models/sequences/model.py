@@ -125,7 +125,10 @@ class SequenceModel(BaseEstimator):
     def expect(
         self, sequences: Sequences, *, progress: Progress | None = None
     ) -> list[Expectation]:
-        """Return for each sequence the expected `items`, their `probability`, and `surprise`."""
+        """Return for each sequence the expected `items`, their `probability`, and `surprise`.
+
+        Unlike `predict`, it never expects an item that has no weights and has left the window.
+        """
         numbering, tokens = self._numbered(as_sequences(sequences))
         return [
             Expectation(numbering.items(expected.tolist()), probability, surprise)
