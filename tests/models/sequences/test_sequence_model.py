@@ -3,6 +3,7 @@
 import datetime
 import json
 import pickle
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -189,6 +190,24 @@ def test_the_stored_format_gives_the_surprise_that_it_gave():
     found = rp.load(FIXTURES / "sequence-2.safetensors").surprise(STORED)
     stored = json.loads((FIXTURES / "sequence-2.json").read_text())
     np.testing.assert_allclose(np.concatenate(found), stored, atol=1e-3)
+
+
+@contextmanager
+def doubles_by_default():
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "mode", [torch.inference_mode, lambda: torch.autocast("cpu"), doubles_by_default]
+)
+def test_it_learns_and_predicts_whatever_mode_pytorch_is_in(mode, tmp_path):
+    with mode():
+        fitted([list("abcabc")] * 8, rounds=1).save(tmp_path / "model.safetensors")
+        assert rp.load(tmp_path / "model.safetensors").predict([list("xyzxy")]) == ["z"]
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ class Committee(nn.ModuleList):
 
     def forward(self, tokens: Tensor, read: int, steps: int) -> Forecast:
         """Return the mean of the networks' forecasts."""
-        forecasts = [network(tokens, read, steps) for network in self]
+        with torch.autocast("cpu", enabled=False):
+            forecasts = [network(tokens, read, steps) for network in self]
         if len(forecasts) == 1:
             return forecasts[0]
         log_p, others, p_others = zip(*forecasts, strict=True)

@@ -16,6 +16,7 @@ _FEW_EVENTS, _FEW_ITEMS = 50_000, 2_000
 _SHORT_WINDOW, _LONG_WINDOW = 256, 2048
 
 
+@torch.inference_mode(False)
 def learn(
     sequences: list[list[Hashable]],
     *,
@@ -45,7 +46,8 @@ def learn(
         progress(latest, before + total * (count - len(trained)))
 
     for _ in range(count):
-        trained.append(train(tokens, vocabulary, shape, rng, device, report))
+        with torch.autocast(device.type, enabled=False):
+            trained.append(train(tokens, vocabulary, shape, rng, device, report))
         before = latest
 
     # Only the known items are kept. Their new tokens have the same order as the old.

@@ -121,7 +121,7 @@ def _thinned(x: Tensor, noise: torch.Generator | None) -> Tensor:
     if noise is None:
         return x
     kept = torch.rand(x.shape, generator=noise, device=x.device) >= DROPOUT
-    return x * (kept / (1 - DROPOUT))
+    return x * (kept.to(x.dtype) / (1 - DROPOUT))
 
 
 def places(ascending: Tensor, tokens: Tensor) -> Tensor:
