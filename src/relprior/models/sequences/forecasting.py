@@ -17,7 +17,7 @@ from torch import Tensor
 
 from relprior.models.sequences.committee import Committee
 from relprior.models.sequences.items import Tokens
-from relprior.models.sequences.network import Forecast, places
+from relprior.models.sequences.network import Forecast, index_in
 from relprior.models.sequences.pieces import Batch, Piece, batch_of, cut, grouped, last_piece
 from relprior.nn.repeats.matches import number
 
@@ -49,7 +49,7 @@ def read(
             row[: end - start] = shares[i][start:end]
         log_p = forecast.log_p_of(
             batch.targets,
-            places(committee.known, batch.targets),
+            index_in(committee.known, batch.targets),
             torch.from_numpy(share),
         )
         found = *_likeliest(committee, forecast), log_p.abs() / math.log(2)
@@ -111,7 +111,7 @@ def _likeliest(committee: Committee, forecast: Forecast) -> tuple[Tensor, Tensor
 
 def _new_shares(committee: Committee, tokens: Tokens) -> NDArray[np.float64]:
     """Return how much of the share for new items each position's item gets, if it is unknown."""
-    unknown = places(committee.known, torch.from_numpy(tokens)) < 0
+    unknown = index_in(committee.known, torch.from_numpy(tokens)) < 0
     at = np.flatnonzero(unknown.numpy())
     at = at[np.argsort(tokens[at], kind="stable")]
     recurs = np.r_[tokens[at[1:]] == tokens[at[:-1]], False][: len(at)]

@@ -64,15 +64,15 @@ class Network(nn.Module):
             self.again = nn.Linear(width, 1)
             nn.init.constant_(self.again.bias, -3.0)
 
-    def columns(self, tokens: Tensor, hidden: Tensor | None = None) -> Tensor:
+    def columns(self, tokens: Tensor, as_new: Tensor | None = None) -> Tensor:
         """Return each token's place among the known ones, or −1.
 
-        `hidden` (batch, known) marks items that a row is to treat as if they were new.
+        `as_new` (batch, known) marks items that a row is to treat as if they were new.
         """
-        columns = places(self.known, tokens)
-        if hidden is None:
+        columns = index_in(self.known, tokens)
+        if as_new is None:
             return columns
-        gone = hidden.gather(1, columns.flatten(1).clamp(min=0)).view_as(columns)
+        gone = as_new.gather(1, columns.flatten(1).clamp(min=0)).view_as(columns)
         return columns.masked_fill(gone, -1)
 
     def forward(
@@ -80,7 +80,7 @@ class Network(nn.Module):
         tokens: Tensor,
         read: int,
         steps: int,
-        hidden: Tensor | None = None,
+        as_new: Tensor | None = None,
         noise: torch.Generator | None = None,
     ) -> Forecast:
         """Return what follows each of the last `steps` tokens of (batch, length).
@@ -89,23 +89,23 @@ class Network(nn.Module):
         `noise` draws the dropout, and is None outside training.
         """
         recent, size = tokens[:, -read:], len(self.known)
-        rows = (self.columns(recent, hidden) % (size + 1)).masked_fill(recent == NOTHING, size + 1)
+        rows = (self.columns(recent, as_new) % (size + 1)).masked_fill(recent == NOTHING, size + 1)
         x = self.embedding(rows)
         if self.step_readout is not None:
-            x = x + self.step_embedding(places(self.steps, steps_between(tokens)[:, -read:]) + 1)
+            x = x + self.step_embedding(index_in(self.steps, steps_between(tokens)[:, -read:]) + 1)
         states = self.recurrence(_thinned(x, noise))[0][:, -steps:]
         thinned = _thinned(states, noise)
         logits = self.readout(thinned)
         if self.step_readout is not None:
             here = tokens[:, -steps:, None]
-            reached = places(self.known, here + self.steps).masked_fill(~has_height(here), -1)
+            reached = index_in(self.known, here + self.steps).masked_fill(~has_height(here), -1)
             by_step = self.step_readout(thinned) * (reached >= 0)
             logits = logits.scatter_add(2, reached.clamp(min=0), by_step)
         if self.poll is None:
             return Forecast(
                 logits.log_softmax(2), tokens.new_empty(*states.shape[:2], 0), logits[..., :0]
             )
-        logits, outside = join(logits, self.poll(tokens, states), lambda t: self.columns(t, hidden))
+        logits, outside = join(logits, self.poll(tokens, states), lambda t: self.columns(t, as_new))
         # An unknown item has no logit by which to be expected, as an id is after "close". So all
         # those in the window have one between them, which they divide as the votes do.
         items, copies = outside[0]
@@ -124,7 +124,7 @@ def _thinned(x: Tensor, noise: torch.Generator | None) -> Tensor:
     return x * (kept.to(x.dtype) / (1 - DROPOUT))
 
 
-def places(ascending: Tensor, tokens: Tensor) -> Tensor:
+def index_in(ascending: Tensor, tokens: Tensor) -> Tensor:
     """Return each token's place in an ascending list, or −1."""
     found = torch.searchsorted(ascending, tokens.contiguous()).clamp(max=len(ascending) - 1)
     return found.masked_fill(ascending[found] != tokens, -1)

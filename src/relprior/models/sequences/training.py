@@ -14,7 +14,7 @@ from relprior.errors import DivergedError
 from relprior.models.sequences.items import Tokens
 from relprior.models.sequences.network import Network, Shape
 from relprior.models.sequences.pieces import Batch, Piece, batch_of, cut, grouped
-from relprior.models.sequences.vocabulary import Vocabulary, hidden_items
+from relprior.models.sequences.vocabulary import Vocabulary, treated_as_new
 from relprior.nn.penalty import penalty
 from relprior.nn.repeats.matches import NOTHING
 
@@ -147,8 +147,8 @@ class _Trainer:
 
     def step(self, batch: Batch, memory: float) -> None:
         """Descend once, and move the mean, which looks back about `memory` steps at most."""
-        hidden = hidden_items(self.vocabulary.places, len(batch.pieces), self.rng)
-        loss = self._nats(self.network, batch, hidden) / self.size
+        as_new = treated_as_new(self.vocabulary.places, len(batch.pieces), self.rng)
+        loss = self._nats(self.network, batch, as_new) / self.size
         if self.network.poll is not None:
             loss = loss + penalty(self.network.poll)
         self.optimizer.zero_grad()
@@ -160,16 +160,16 @@ class _Trainer:
         for mean, now in zip(self.mean.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(now.detach(), share)
 
-    def bits(self, pieces: Sequence[Piece], hidden: np.ndarray) -> float:
+    def bits(self, pieces: Sequence[Piece], as_new: np.ndarray) -> float:
         """Return the mean network's bits for each item of some pieces."""
         nats = 0.0
         for group in grouped(pieces, 4 * self.size):
             batch = batch_of(group, self.sequences, self.window, self.device)
-            nats += float(self._nats(self.mean, batch, np.tile(hidden, (len(group), 1))))
+            nats += float(self._nats(self.mean, batch, np.tile(as_new, (len(group), 1))))
         return nats / math.log(2) / sum(piece.size for piece in pieces)
 
-    def _nats(self, network: Network, batch: Batch, hidden: np.ndarray) -> Tensor:
-        marks = torch.from_numpy(hidden).to(self.device)
+    def _nats(self, network: Network, batch: Batch, as_new: np.ndarray) -> Tensor:
+        marks = torch.from_numpy(as_new).to(self.device)
         noise = self.noise if network is self.network else None
         forecast = network(batch.tokens, batch.read, batch.targets.shape[1], marks, noise)
         log_p = forecast.log_p_of(batch.targets, network.columns(batch.targets, marks))

@@ -49,7 +49,7 @@ def common_steps(sequences: Sequence[Tokens]) -> Tokens:
     return np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_STEPS]])
 
 
-def hidden_items(places: NDArray, rows: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+def treated_as_new(places: NDArray, rows: int, rng: np.random.Generator) -> NDArray[np.bool_]:
     """Return (rows, known): the items that each row of a batch treats as new.
 
     An item from one place would be new had that place been held out, so it is hidden half the
