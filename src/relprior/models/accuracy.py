@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
-from relprior.training.strength import folds_of
+from relprior.training.folds import folds_of
 
 HELD_OUT_EVERY = 5
 

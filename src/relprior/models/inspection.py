@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.network import Layer, Network
+from relprior.prior.noisy_distance import distance_weights
 
 SAMPLED_ROWS = 2000
 NAMES_SHOWN = 6
@@ -15,6 +16,8 @@ NAMES_SHOWN = 6
 def deviation(network: Network) -> NDArray:
     """Return W − D for the first layer."""
     weight = network.layers[0].weight
+    if distance_weights(network) is not None:  # All its units are rows of D.
+        return np.zeros_like(weight)
     return weight - network.relation.default_matrix(len(weight))
 
 
@@ -25,7 +28,8 @@ def reliance(network: Network, X: NDArray) -> float:
     """
     X = X[:: -(-len(X) // SAMPLED_ROWS)]
     first, *others = network.layers
-    units = 2 * network.relation.comparisons
+    is_distance = distance_weights(network) is not None
+    units = len(first.bias) if is_distance else 2 * network.relation.comparisons
     weight, bias = first.weight.copy(), first.bias.copy()
     activity = np.maximum(replace(network, layers=(first,)).logits(X), 0)
     weight[:units], bias[:units] = 0, activity[:, :units].mean(axis=0)
@@ -51,6 +55,24 @@ def describe_matches(network: Network) -> str:
     pairs = len(network.relation.matches)
     read = network.layers[2].weight[:, :pairs].any(axis=0)
     return f"The free layers read {read.sum():,} of the {pairs:,} match units."
+
+
+def describe_distance(network: Network, names: Sequence[str]) -> list[str]:
+    """Return a sentence on what a distance network is, and one on the features' weights."""
+    left, scaled = list(network.relation.left), distance_weights(network)
+    units = network.scaling.scale[left] if network.scaling else np.ones(len(left))
+    assert scaled is not None
+    weights = scaled / (units / units.max()) ** 2
+    opening = "Like pairs are near but not equal, and no trained network beat a threshold on their"
+    if np.allclose(weights, weights[0], rtol=1e-3, atol=0):
+        return [f"{opening} Euclidean distance."]
+    slight = [names[left[i]] for i in np.flatnonzero(scaled < scaled.max() / 20)]
+    more = f" and {len(slight) - NAMES_SHOWN} more" if len(slight) > NAMES_SHOWN else ""
+    listed = f": {', '.join(slight[:NAMES_SHOWN])}{more}" if slight else ""
+    return [
+        f"{opening} distance, with a weight for each feature.",
+        f"{len(slight):,} of the {len(left):,} features count for little{listed}.",
+    ]
 
 
 def _largest(offsets: NDArray, names: Sequence[str]) -> str:

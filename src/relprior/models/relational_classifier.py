@@ -19,11 +19,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from relprior.checks import whole_number
 from relprior.errors import DivergedError, InputError, RelpriorWarning
 from relprior.models import classifier_file
-from relprior.models.inspection import describe, describe_matches, deviation, reliance
+from relprior.models.inspection import (
+    describe,
+    describe_distance,
+    describe_matches,
+    deviation,
+    reliance,
+)
+from relprior.models.table.row_facts import sides_of
 from relprior.network import Network
 from relprior.prior.layer_prior import SPARE_UNITS
 from relprior.prior.match_units import warn_unless_repeated
-from relprior.prior.methods import WITH_PRIOR, method_on
+from relprior.prior.methods import WITH_PRIOR, Method, distance_methods, method_on
+from relprior.prior.noisy_distance import distance_weights, like_class, merely_noisy
 from relprior.proof.domain import Domain
 from relprior.proof.domain.description import describe_domain
 from relprior.relations import Relation, compare, equality, is_equality, require_relation
@@ -120,8 +128,12 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train on rows X with labels y of any kind."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train on rows X with labels y of any kind.
+
+        `groups` has a label for each row, or two: one for what each side shows, such as a person.
+        The strength is then chosen for groups that training has not seen.
+        """
         if self.__sklearn_is_fitted__():  # If this fit fails, an earlier one must not answer.
             del self._network
         # The relation is judged on the rows as given, since their type says how they are rounded.
@@ -133,7 +145,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes."
             )
-        relation = _resolve_relation(self.relation, given)
+        numbered = None if groups is None else sides_of(groups, len(rows))
+        relation = _resolve_relation(self.relation, given, labels)
         settings = self._settings(relation, len(rows))
         scaling = fit_scaling(rows, relation)
         inputs = self._scaled(rows, scaling) if scaling else rows
@@ -147,7 +160,10 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             return with_boundary(settings, network, X, y, steps)
 
         if settings.definition.priors and self.strength == "auto":
-            settings, network = train_with_chosen_strength(settings, inputs, labels, trained)
+            distances = self._distances(settings, inputs, labels, scaling)
+            settings, network = train_with_chosen_strength(
+                settings, inputs, labels, trained, numbered, distances
+            )
         else:
             network = trained(settings, inputs, labels)
         if not network.finite:
@@ -160,7 +176,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self.positive_ = classes[_positive_class(relation, given, labels)]
         self.relation_ = relation
-        self.strength_ = float(settings.strength) if settings.definition.priors else 0.0
+        self.strength_ = float(settings.strength) if self.method in WITH_PRIOR else 0.0
         self.reliance_ = reliance(self._network, rows) if self.strength_ else None
         return self
 
@@ -180,6 +196,8 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
                 "No prior was used: the training rows did better without. The label may still "
                 "depend on some of the comparisons, but not on all of them alike."
             )
+        if distance_weights(self._network) is not None:
+            return "\n".join(describe_distance(self._network, self._names))
         how = ", chosen from the training rows" if self.strength == "auto" else ""
         facts = describe(self._network, self._names, self.reliance_)
         if method_on(self.method, self.relation_).levels:
@@ -287,6 +305,17 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
             **{name: getattr(self, name) for name in shared},
         )
 
+    def _distances(
+        self, settings: Settings, X: NDArray, y: NDArray, scaling: Scaling | None
+    ) -> list[Method]:
+        """Return the distances to try, if the pairs are noisy and the network's shape is free."""
+        relation, free = settings.relation, self.hidden is None and self.depth == 1
+        like = like_class(relation, X, y) if free and settings.definition.on_noisy_pairs else None
+        if like is None:
+            return []
+        units = scaling.scale if scaling else np.ones(relation.in_features)
+        return distance_methods(units[list(relation.left)], like)
+
     def _logits(self, X: ArrayLike) -> NDArray:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
@@ -305,7 +334,7 @@ class RelationalClassifier(ClassifierMixin, BaseEstimator):
         return logits
 
 
-def _resolve_relation(given: Relation | None, X: NDArray) -> Relation:
+def _resolve_relation(given: Relation | None, X: NDArray, y: NDArray) -> Relation:
     features, n = X.shape[1], X.shape[1] // 2
     if given is not None:
         relation = require_relation(given)
@@ -319,7 +348,7 @@ def _resolve_relation(given: Relation | None, X: NDArray) -> Relation:
         )
     if relation.matches:
         warn_unless_repeated(relation, X, stacklevel=3)
-    elif not relation.holds(X).any():
+    elif not relation.holds(X).any() and not merely_noisy(relation, X, y):
         broken = "equality" if is_equality(relation) else "a relation"
         _warn(
             f"{relation} holds on no training row. Check that it pairs the right columns, and that "

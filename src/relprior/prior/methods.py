@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from relprior.network import Fusion, Layer, Network
 from relprior.prior import match_units
 from relprior.prior.layer_prior import LOOSE_SHARE, LayerPrior, first_layer, with_spare_units
+from relprior.prior.noisy_distance import WEIGHTINGS, distance_network
 from relprior.prior.penalty import Norm
 from relprior.relations import Relation
 
@@ -59,6 +60,10 @@ class Method:
     hundredth of a near miss. Weights that start at random have to travel to D, and need it near."""
     on_items: Method | None = None
     """The method that takes this one's place on a relation among items."""
+    on_noisy_pairs: bool = False
+    """Whether strength="auto" tries `distance_methods` first, where like pairs are not equal."""
+    solve: Callable[[Relation, NDArray, NDArray], Network] | None = None
+    """From the rows and their labels straight to the network, in place of descent."""
 
 
 def _erbp(norm: Norm, network: Network, strength: float, X: NDArray) -> Priors:
@@ -123,6 +128,7 @@ METHODS = {
         strengths=(HELD, 3.0, 1.0, 0.3, 0.03, 0.0),
         cools=True,
         tightens=True,
+        on_noisy_pairs=True,
         on_items=Method(
             "Two-level",
             _two_level,
@@ -142,3 +148,11 @@ def method_on(name: str, relation: Relation) -> Method:
     """Return the record that a method's name stands for on a relation."""
     method = METHODS[name]
     return method.on_items if method.on_items and relation.matches else method
+
+
+def distance_methods(units: NDArray, like: int) -> list[Method]:
+    """Return a threshold on each kind of distance, the strongest prior first."""
+    return [
+        Method(title, solve=partial(distance_network, weighting, units, like))
+        for title, weighting in WEIGHTINGS.items()
+    ]

@@ -20,7 +20,7 @@ from relprior.models.table.search.search import search
 from relprior.network import Layer
 from relprior.proof.domain import Domain
 from relprior.tables.encoder import Encoder
-from relprior.training.strength import folds_of
+from relprior.training.folds import folds_of
 
 PROFILED_ROWS = 1000
 """Enough to tell which columns are alike."""

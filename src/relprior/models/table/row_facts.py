@@ -70,6 +70,23 @@ def groups_of(groups: Any, rows: int) -> NDArray[np.intp]:
     return _distinct("groups", labels)[1]
 
 
+def sides_of(groups: Any, rows: int) -> NDArray[np.intp]:
+    """Return numbers for one group a row, or for two, of shape (rows, 2), in one series."""
+    labels = np.asarray(groups, object)
+    if labels.shape == (2, rows) and rows != 2:
+        labels = labels.T
+    if labels.shape not in ((rows,), (rows, 1), (rows, 2)):
+        raise InputError(
+            f"groups has the shape {labels.shape}, but X has {rows:,} rows. Give one label for "
+            "each row, or two: one for each side."
+        )
+    if labels.shape != (rows, 2):
+        return groups_of(labels, rows)
+    for side in labels.T:
+        _distinct("groups", side)  # Names the row of a blank.
+    return _distinct("groups", labels.ravel())[1].reshape(rows, 2)
+
+
 def _check_shape(name: str, values: NDArray, rows: int) -> None:
     if values.shape != (rows,):
         raise InputError(
