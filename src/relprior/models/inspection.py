@@ -66,7 +66,7 @@ def describe_distance(network: Network, names: Sequence[str]) -> list[str]:
     opening = "Like pairs are near but not equal, and no trained network beat a threshold on their"
     if np.allclose(weights, weights[0], rtol=1e-3, atol=0):
         return [f"{opening} Euclidean distance."]
-    slight = [names[left[i]] for i in np.flatnonzero(scaled < scaled.max() / 20)]
+    slight = [names[left[i]] for i in np.flatnonzero(scaled < scaled.max() / 10)]
     more = f" and {len(slight) - NAMES_SHOWN} more" if len(slight) > NAMES_SHOWN else ""
     listed = f": {', '.join(slight[:NAMES_SHOWN])}{more}" if slight else ""
     return [

@@ -24,6 +24,7 @@ _SPACING = (
     0.6  # Of the ramps, in standard differences. Beyond the last, an outlier counts linearly.
 )
 _SIGNIFICANT = 4.0
+_SHARPNESS = 8.0  # Of the smoothed count of errors, for each unit of log odds.
 _MISFIT = 4.0
 """Sides that lie this much further apart than they would if standardised are in other units."""
 _MOST_WEIGHTS = 100_000_000
@@ -108,23 +109,21 @@ def like_class(relation: Relation, X: NDArray, y: NDArray) -> int | None:
 
 def merely_noisy(relation: Relation, X: NDArray, y: NDArray) -> bool:
     """Return whether, in some class, the compared values go together and are in the same units."""
-    if not is_equality(relation):
+    u, v = (X[:, list(side)].astype(np.float64) for side in (relation.left, relation.right))
+    return is_equality(relation) and any(
+        _alike(u[y == each], v[y == each]) for each in np.unique(y)
+    )
+
+
+def _alike(u: NDArray, v: NDArray) -> bool:
+    varies = (u.std(axis=0) > 0) & (v.std(axis=0) > 0)
+    if len(u) < 3 or not varies.any():
         return False
-    for label in np.unique(y):
-        u, v = (
-            X[y == label][:, list(side)].astype(float) for side in (relation.left, relation.right)
-        )
-        varies = (u.std(axis=0) > 0) & (v.std(axis=0) > 0)
-        if len(u) < 3 or not varies.any():
-            continue
-        u, v = u[:, varies], v[:, varies]
-        scale = np.sqrt((u.var(axis=0) + v.var(axis=0)) / 2)
-        u_standard, v_standard = ((side - side.mean(axis=0)) / side.std(axis=0) for side in (u, v))
-        correlation = np.mean(u_standard * v_standard)
-        misfit = np.mean(((u - v) / scale) ** 2) > _MISFIT * np.mean((u_standard - v_standard) ** 2)
-        if correlation > min(_SIGNIFICANT / np.sqrt(u.size), 0.9) and not misfit:
-            return True
-    return False
+    u, v = u[:, varies], v[:, varies]
+    u_standard, v_standard = ((side - side.mean(axis=0)) / side.std(axis=0) for side in (u, v))
+    together = np.mean(u_standard * v_standard) > min(_SIGNIFICANT / np.sqrt(u.size), 0.9)
+    apart = np.median(np.mean((u - v) ** 2, axis=0) / (u.std(axis=0) * v.std(axis=0)))
+    return bool(together and apart <= _MISFIT * np.mean((u_standard - v_standard) ** 2))
 
 
 def _logistic(x: NDArray, positive: NDArray[np.bool_]) -> tuple[float, float]:
@@ -139,4 +138,10 @@ def _logistic(x: NDArray, positive: NDArray[np.bool_]) -> tuple[float, float]:
         return value, A.T @ (expit(z) - positive) + 0.002 * b
 
     level, slope = minimize(loss, np.zeros(2), jac=True, method="BFGS").x
+    # Real distances are skewed, which puts the best cut a little aside of the even odds.
+    margins, shifts = (
+        (level + slope * A[:, 1]) * (signs := 2 * positive - 1),
+        np.linspace(-1, 1, 41),
+    )
+    level += min(shifts, key=lambda by: expit(-_SHARPNESS * (margins + by * signs)).sum() + by**2)
     return level - slope * middle / scale, slope / scale

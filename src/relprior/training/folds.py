@@ -1,11 +1,12 @@
 """Which rows are held out, so that a choice is judged on what training did not see."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
 
 FOLDS = 4
 ENOUGH_HELD_OUT = 2000
@@ -67,12 +68,19 @@ def _splits_of_pairs(y: NDArray, seed: int, groups: NDArray) -> list[Split]:
         drawn.add(chosen.tobytes())
         if len(splits) == _DRAWS:
             break
+    if not splits:
+        warnings.warn(
+            f"The {count:,} groups cannot be parted so that both parts have pairs of two classes, "
+            "so the strongest prior that fits the rows is taken. Give pairs among more groups.",
+            RelpriorWarning,
+            stacklevel=5,
+        )
     return splits
 
 
 def _thinned(rows: Mask, y: NDArray, shares: NDArray, rng: np.random.Generator) -> Mask:
     found = np.bincount(y[rows], minlength=len(shares))
-    wanted = np.ceil(shares * (found / shares)[found > 0].min()).astype(int)
+    wanted = np.ceil(shares * (found / shares)[found > 0].min() - 1e-9).astype(int)
     kept = np.zeros_like(rows)
     for label, count in enumerate(wanted):
         kept[rng.permutation(np.flatnonzero(rows & (y == label)))[:count]] = True
