@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.datasets import load_digits
+from sklearn.preprocessing import normalize
 
 import relprior as rp
 from relprior.prior.noisy_distance import WEIGHTINGS, distance_network
@@ -123,6 +124,37 @@ def test_one_label_a_row_will_do_and_too_few_groups_are_named():
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert "Euclidean" in fitted((X, y, groups % 2)).summary()
     assert "2 groups" in str(caught[0].message)
+
+
+def test_the_summary_claims_no_contest_where_too_few_rows_allow_none():
+    (X, y, _), _ = embeddings(noise=0.3)
+    assert fitted((X[:12], y[:12])).summary() == (
+        "Like pairs are near but not equal, so the model is a threshold on their "
+        "Euclidean distance."
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X, y: (X, 1 - y),
+        lambda X, y: ((X > 0).astype(float), y),
+        lambda X, y: (X * (np.arange(32) % 16 > 2), y),
+        lambda X, y: (np.hstack([normalize(side) for side in np.hsplit(X, 2)]), y),
+    ],
+    ids=["labels reversed", "bits", "constant columns", "unit norm"],
+)
+def test_it_matches_the_threshold_on_other_forms_of_the_same_pairs(change):
+    (X, y, groups), (X_test, y_test, _) = embeddings(noise=0.5)
+    train, test = change(X, y), change(X_test, y_test)
+    threshold = threshold_accuracy((train[0], y), (test[0], y_test))
+    assert fitted((*train, groups)).score(*test) > threshold - 0.015 > 0.8
+
+
+def test_a_single_group_on_both_sides_is_named():
+    (X, y, groups), _ = embeddings()
+    with pytest.warns(rp.RelpriorWarning, match="With 1 group, no split"):
+        fitted((X, y, 0 * groups))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
-from relprior.training.folds import folds_of
+from relprior.training.folds import Split, folds_of, splits_of
 
 HELD_OUT_EVERY = 5
 
@@ -39,12 +39,32 @@ def held_out_accuracy(
     held = held_out_rows(y, seed) if groups is None else folds_of(codes, seed, groups)[0]
     if not held.any():
         return None
-    # The fit to all the rows gives the same warnings.
-    with warnings.catch_warnings(action="ignore", category=RelpriorWarning):
-        predicted = predict_held(held)
-    commonest = np.unique(y[held], return_counts=True)[1].max()
-    right = (predicted == y[held]).sum()
-    return Accuracy(int(held.sum()), int(right), int(commonest), int((~held).sum()))
+    with _quietly():
+        return _counted(predict_held(held), y, Split(~held, held))
+
+
+def unseen_accuracy(
+    predict: Callable[[NDArray, NDArray], NDArray], y: NDArray, seed: int, groups: NDArray
+) -> Accuracy | None:
+    """Return the accuracy on unseen groups, one a row or one a side, or None if none can be spared.
+
+    `predict` takes two masks, trains on the rows of the first, and labels those of the second.
+    """
+    with _quietly():
+        splits = splits_of(np.unique(y, return_inverse=True)[1], seed, groups)
+        return _counted(predict(*splits[0]), y, splits[0]) if splits else None
+
+
+def _quietly() -> warnings.catch_warnings:
+    """The fit to all the rows gives the same warnings."""
+    return warnings.catch_warnings(action="ignore", category=RelpriorWarning)
+
+
+def _counted(predicted: NDArray, y: NDArray, split: Split) -> Accuracy:
+    truth = y[split.held]
+    commonest = np.unique(truth, return_counts=True)[1].max()
+    right = (predicted == truth).sum()
+    return Accuracy(len(truth), int(right), int(commonest), int(split.taught.sum()))
 
 
 def held_out_rows(y: NDArray, seed: int) -> NDArray[np.bool_]:

@@ -63,7 +63,7 @@ def describe_distance(network: Network, names: Sequence[str]) -> list[str]:
     units = network.scaling.scale[left] if network.scaling else np.ones(len(left))
     assert scaled is not None
     weights = scaled / (units / units.max()) ** 2
-    opening = "Like pairs are near but not equal, and no trained network beat a threshold on their"
+    opening = "Like pairs are near but not equal, so the model is a threshold on their"
     if np.allclose(weights, weights[0], rtol=1e-3, atol=0):
         return [f"{opening} Euclidean distance."]
     slight = [names[left[i]] for i in np.flatnonzero(scaled < scaled.max() / 10)]

@@ -1,9 +1,11 @@
-"""Turn a column of text into class labels."""
+"""Turn a column of text into class labels, or into groups."""
 
 import re
 import warnings
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from relprior.errors import InputError, RelpriorWarning
 from relprior.tables.table import Table, folded, listed, quoted
@@ -49,6 +51,19 @@ def to_labels(table: Table, column: int) -> pl.Series:
             f"{quoted(cells[lone[0]])}. Check that it is not misspelled."
         )
     return cells
+
+
+def to_groups(table: Table, columns: list[int]) -> NDArray[np.intp]:
+    """Return a number for each cell, of shape (rows, columns). Spellings count as for classes."""
+    for column in columns:
+        if len(empty := (table.columns[column] == "").arg_true()):
+            raise InputError(
+                f"{table.place(empty[0], column)} is empty. "
+                "Fill in the row's group, or delete the row."
+            )
+    cells = pl.concat(table.columns[column] for column in columns)
+    keys = cells.replace_strict({spelling: _key(spelling) for spelling in cells.unique()})
+    return (keys.rank("dense") - 1).to_numpy().astype(np.intp).reshape(len(columns), -1).T
 
 
 def _key(label: str) -> str:

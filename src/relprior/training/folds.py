@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import InputError, RelpriorWarning
+from relprior.plurals import counted
 
 FOLDS = 4
 ENOUGH_HELD_OUT = 2000
@@ -70,7 +71,7 @@ def _splits_of_pairs(y: NDArray, seed: int, groups: NDArray) -> list[Split]:
             break
     if not splits:
         warnings.warn(
-            f"The {count:,} groups cannot be parted so that both parts have pairs of two classes, "
+            f"With {counted(count, 'group')}, no split has pairs of two classes in both its parts, "
             "so the strongest prior that fits the rows is taken. Give pairs among more groups.",
             RelpriorWarning,
             stacklevel=5,

@@ -83,10 +83,18 @@ def fit(
             help="With --sequence, the numbers, dates or times that put the events in order.",
         ),
     ] = None,
+    groups: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMNS",
+            help="For pairs: the column that says what a row shows, or two, one for each side. "
+            "Accuracy and strength are then judged on unseen groups.",
+        ),
+    ] = None,
 ) -> None:
     """Train a classifier on a table's columns or words, or a model of its sequences of events."""
     from relprior.cli.fit.discovery import fit_table, inputs_to_search
-    from relprior.cli.fit.pairs import fit_pairs, paired_numbers
+    from relprior.cli.fit.pairs import fit_pairs, paired_numbers, without_groups
     from relprior.prior.methods import METHODS
     from relprior.tables.reading import read_table
 
@@ -104,6 +112,11 @@ def fit(
     if sequence is None:
         sides = left is not None or right is not None
         _check_choices(items, match_case, sides, asked, settings, order)
+        if groups is not None and (other := asked or (items is not None and "--items")):
+            raise InputError(
+                f"--groups is for a model of paired columns, and {other} for another kind. "
+                "Give one or the other."
+            )
     else:
         _refuse_with_sequence(
             left=left is not None,
@@ -115,6 +128,7 @@ def fit(
             discover=discover,
             ignore=bool(ignore),
             report=report is not None,
+            groups=groups is not None,
         )
     check_outputs(data, output, report)
     table = read_table(data, sheet=sheet, encoding=encoding, expected=[target])
@@ -128,6 +142,10 @@ def fit(
         fit_sequences(table, roles, match_case, mark, hidden=hidden, seed=seed, output=output)
         return
     table = without_ignored(table, ignore or [], table.find(target))
+    shown = None
+    if groups is not None:
+        table, shown = without_groups(table, groups, table.find(target))
+        settings = f"{settings} and --groups" if settings else "--groups"
     column = table.find(target)
 
     def find_comparisons(cause: str | None) -> None:
@@ -153,7 +171,7 @@ def fit(
                 ) from None
             find_comparisons(error.cause + (_OTHER_WAYS if left is None else ""))
         else:
-            fit_pairs(table, column, X, parameters, output)
+            fit_pairs(table, column, X, shown, parameters, output)
     say(f"Trained on all {len(table):,} rows and saved as {output}")
 
 

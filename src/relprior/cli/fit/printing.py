@@ -34,16 +34,19 @@ def show_classes(y: NDArray) -> None:
     say("Rows by class: " + ", ".join(f"{quoted(str(label))} {n:,}" for label, n in counts))
 
 
-def show_accuracy(accuracy: Accuracy | None) -> None:
+def show_accuracy(accuracy: Accuracy | None, grouped: bool = False) -> None:
     """Print the accuracy on held-out rows, beside that of guessing."""
     from relprior.models.accuracy import HELD_OUT_EVERY
 
     if accuracy is None:
-        say(f"Accuracy: not measured, as no class has {HELD_OUT_EVERY} rows to hold one out from.")
+        few_rows = f"no class has {HELD_OUT_EVERY} rows to hold one out from"
+        few_groups = "too few groups have rows of two classes among them"
+        say(f"Accuracy: not measured, as {few_groups if grouped else few_rows}.")
         return
     rows, right, commonest, trained = accuracy
+    held = "rows of unseen groups" if grouped else "held-out rows"
     say(
-        f"Accuracy: {right / rows:.1%}, or {right:,} of {rows:,} held-out rows, "
+        f"Accuracy: {right / rows:.1%}, or {right:,} of {rows:,} {held}, "
         f"after training on {trained:,} others"
     )
     say(f"Always answering the commonest class: {commonest / rows:.1%}")
