@@ -36,6 +36,12 @@ def test_help_lists_the_commands_and_loads_nothing_heavy():
     assert {"reproduce", "sweep", "fit", "predict"} <= set(done.stdout.split())
 
 
+def test_help_cuts_no_summary_short(run):
+    commands = " ".join(run("--help").out.partition("Commands:")[2].split())
+    assert "its table of runs and its report." in commands
+    assert "..." not in commands
+
+
 def test_warnings_and_errors_are_plain_lines_that_a_terminal_does_not_obey(fit_that, capsys):
     def happen():
         warnings.warn("[red]look", RelpriorWarning, stacklevel=1)

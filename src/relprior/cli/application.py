@@ -36,7 +36,8 @@ for command in (
     review,
     evaluate,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each summary short.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _print_version(asked: bool) -> None:

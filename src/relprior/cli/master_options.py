@@ -30,7 +30,7 @@ Prefer = Annotated[
     list[str] | None,
     typer.Option(
         metavar="COLUMN=RULE",
-        help="For --master: source:TABLE, latest:DATE_COLUMN or longest. May be repeated.",
+        help="For the master list: source:TABLE, latest:DATE_COLUMN or longest. May be repeated.",
     ),
 ]
 

@@ -20,7 +20,7 @@ def review(
     previous: master_options.Previous = None,
     prefer: master_options.Prefer = None,
     port: Annotated[
-        int, typer.Option(metavar="N", help="The port to listen on. By default, a free one.")
+        int, typer.Option(metavar="N", help="The port to listen on; 0 takes a free one.")
     ] = 0,
     browser: Annotated[
         bool, typer.Option("--open", help="Open the page in the default browser.")
