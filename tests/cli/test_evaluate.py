@@ -69,3 +69,15 @@ def test_a_file_in_the_place_of_the_sample_is_not_written_over(run):
 def test_bad_options_are_named_and_leave_no_file(run, options, message):
     assert message in run("evaluate", TRUTH, *options, status=2).err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("stored", ["matcher-1-pairs", "clusters-v1", "clusters-v2"])
+def test_each_stored_format_of_a_result_is_still_evaluated(run, stored):
+    path = Path(__file__).parents[1] / f"fixtures/{stored}.csv"
+    result = pl.read_csv(path, infer_schema=False)
+    if "match" in result.columns:
+        truth = result.filter(match="true").select("left_id", "right_id")
+    else:
+        truth = result.select("id", entity="cluster")
+    truth.write_csv("truth.csv")
+    assert run("evaluate", path, "--truth", "truth.csv").out.count("100.0%") == 6

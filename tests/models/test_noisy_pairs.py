@@ -1,4 +1,5 @@
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -99,6 +100,13 @@ def test_a_distance_is_a_network_like_any_other(tmp_path):
     np.testing.assert_array_equal(again.predict_proba(X), expected)
     in_torch = classifier.to_torch()(torch.from_numpy(X).float()).softmax(1).detach()
     np.testing.assert_allclose(in_torch, expected, atol=1e-4)
+
+
+def test_a_stored_distance_still_opens_and_is_known_for_one():
+    stored = rp.load(Path(__file__).parents[1] / "fixtures/classifier-1-distance.safetensors")
+    assert "1 of the 3 features count for little: x2." in stored.summary()
+    rows = [[0, 0, 0, 0.1, -0.1, 0], [0, 0, 0, 0, 0, 4], [0, 0, 0, 2, 0, 0]]
+    assert stored.predict(rows).tolist() == ["same", "same", "other"]
 
 
 @pytest.mark.parametrize("spoil", [lambda v: v[:, ::-1], lambda v: 100 * v, lambda v: v + 30])
