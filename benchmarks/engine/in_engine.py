@@ -26,7 +26,7 @@ def floor(job: Job) -> Trainer:
         gradient = load(strength, (0, 0))
         for _ in range(steps):
             for row in range(state.shape[1]):
-                descend(state, row, gradient, norm, gradient, Step(adam, lr, lr, 1e-8))
+                descend(state, row, 1, gradient, norm, gradient, Step(adam, lr, lr, 1e-8))
 
     machine = pack(start_of(job.settings(), job.data.X_train, 2), job.settings(), 1)
     return lambda: updates(machine.state, machine.state[STRENGTH], job.steps) or []

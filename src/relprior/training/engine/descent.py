@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from relprior.training.engine.compilation import inlined
 from relprior.training.engine.lanes import (
     LANES,
+    clip,
     load,
     magnitude,
     multiply_add,
-    sqrt,
     store,
+    times_sign,
     total,
-    with_sign,
+    twice_root_plus,
     zero_unless_above,
     zeros,
 )
@@ -26,7 +27,6 @@ from relprior.training.engine.layout import (
     L1,
     L2,
     MOMENTUM,
-    NO_PRIOR,
     NORM,
     PROXIMAL,
     ROWS,
@@ -42,7 +42,10 @@ from relprior.training.settings import ADAM_BETAS, ADAM_EPSILON
 BETA_1, BETA_2 = ADAM_BETAS
 
 FLUSH_EVERY = 128
-"""Steps between calls of `flush`: 0.9¹²⁸·NEGLIGIBLE² is still a normal float32."""
+"""Steps between calls of `flush`: 0.9¹²⁸·NEGLIGIBLE is still a normal float32."""
+
+ROUNDER = NEGLIGIBLE * 2**24
+"""Adding this and taking it away rounds a negligible float32 to 0, so that it decays no further."""
 
 
 class Step(NamedTuple):
@@ -66,7 +69,7 @@ def next_step(machine: Machine, adam: bool, lr: float) -> Step:
     warmth = machine.warmth
     warmth[0] = BETA_1 * warmth[0] + (1 - BETA_1)
     warmth[1] = BETA_2 * warmth[1] + (1 - BETA_2)
-    root = math.sqrt(warmth[1] / (1 - BETA_2))
+    root = 2 * math.sqrt(warmth[1] / (1 - BETA_2))  # Twice, as in `twice_root_plus`.
     return Step(True, lr, lr * (1 - BETA_1) / warmth[0] * root, ADAM_EPSILON * root)
 
 
@@ -86,7 +89,7 @@ def update(machine: Machine, layer: int, batch: int, step: Step) -> None:
         for row in range(rows):
             gradient = load(machine.scratch, (row, 0)) if batch > 1 else by_row[0, row] * vector
             strength = load(machine.state, (STRENGTH, first + row, 0))
-            descend(machine.state, first + row, gradient, norm, strength, step)
+            descend(machine.state, first + row, 1, gradient, norm, strength, step)
 
 
 @inlined
@@ -113,80 +116,45 @@ def shrink_groups(machine: Machine, lr: float) -> None:
 
 
 @inlined
-def update_and_forward(machine: Machine, x: NDArray, next_x: NDArray, step: Step) -> None:
-    """Update the first layer from the single row x, and run next_x through the new weights.
-
-    The forward pass comes almost free, since each weight is in a register already.
-    """
-    # With constants for arguments, each case compiles to a loop without a branch in it.
-    if step.adam:
-        _under_each_prior(machine, x, next_x, Step(True, step.lr, step.rate, step.epsilon))
-    else:
-        _under_each_prior(machine, x, next_x, Step(False, step.lr, step.rate, step.epsilon))
-
-
-@inlined
-def _under_each_prior(machine: Machine, x: NDArray, next_x: NDArray, step: Step) -> None:
-    norm = machine.layers[0, NORM]
-    if norm == L1:
-        _first_layer(machine, x, next_x, L1, step)
-    elif norm == L2:
-        _first_layer(machine, x, next_x, L2, step)
-    elif norm == PROXIMAL:
-        _first_layer(machine, x, next_x, PROXIMAL, step)
-    else:
-        _first_layer(machine, x, next_x, NO_PRIOR, step)
-
-
-@inlined
-def _first_layer(machine: Machine, x: NDArray, next_x: NDArray, norm: int, step: Step) -> None:
-    rows, state = machine.layers[0, ROWS], machine.state
-    for block in range(machine.layers[0, BLOCKS]):
-        first, lane = block * rows, block * LANES
-        strength, delta = load(state, (STRENGTH, first, 0)), load(machine.delta, (0, 0, lane))
-        z = other = zeros(state)  # Two sums take turns, so that neither waits for its last term.
-        for row in range(rows):
-            weight = descend(state, first + row, x[row] * delta, norm, strength, step)
-            z, other = other, multiply_add(next_x[row], weight, z)
-        z = z + other
-        store(machine.activity, (1, 0, lane), zero_unless_above(z, z, 0))
-
-
-@inlined
 def flush(machine: Machine) -> None:
-    """Zero the moments that are decaying toward the denormal range."""
-    for plane in range(MOMENTUM, VARIANCE + 1):
-        for row in range(machine.state.shape[1]):
-            moment = load(machine.state, (plane, row, 0))
-            kept = zero_unless_above(moment, magnitude(moment), NEGLIGIBLE**2)
-            store(machine.state, (plane, row, 0), kept)
+    """Zero the momenta that are decaying toward the denormal range."""
+    for row in range(machine.state.shape[1]):
+        m = load(machine.state, (MOMENTUM, row, 0))
+        store(machine.state, (MOMENTUM, row, 0), zero_unless_above(m, magnitude(m), NEGLIGIBLE))
 
 
 @inlined
-def descend(state: NDArray, row: int, gradient: Any, norm: int, strength: Any, step: Step) -> Any:
-    """Move one row of weights, given the cross entropy's gradient, and return it."""
-    weight = load(state, (WEIGHT, row, 0))
-    if norm == L1:
-        offset = weight - load(state, (DEFAULT, row, 0))
-        gradient = gradient + zero_unless_above(with_sign(strength, offset), magnitude(offset), 0)
-    elif norm == L2:
-        offset = weight - load(state, (DEFAULT, row, 0))
-        gradient = multiply_add(2 * strength, offset, gradient)
-    direction = gradient = zero_unless_above(gradient, magnitude(gradient), NEGLIGIBLE)
+def descend(
+    state: NDArray, row: int, scale: float, vector: Any, norm: int, strength: Any, step: Step
+) -> Any:
+    """Move one row of weights, given the cross entropy's gradient scale·vector, and return it."""
+    weight, default = load(state, (WEIGHT, row, 0)), load(state, (DEFAULT, row, 0))
     if step.adam:
+        gradient = _plus_penalty(scale * vector, norm, strength, weight - default)
         m = multiply_add(BETA_1, load(state, (MOMENTUM, row, 0)), gradient)
-        v = multiply_add(BETA_2, load(state, (VARIANCE, row, 0)), gradient * gradient)
+        v = multiply_add(BETA_2, load(state, (VARIANCE, row, 0)), NEGLIGIBLE**2)  # Never 0.
+        v = multiply_add(gradient, gradient, v)
         store(state, (MOMENTUM, row, 0), m)
         store(state, (VARIANCE, row, 0), v)
-        direction = m / (sqrt(v) + step.epsilon)
-    weight = multiply_add(-step.rate, direction, weight)
+        weight = multiply_add(-step.rate, m / twice_root_plus(v, step.epsilon), weight)
+    else:
+        weight = _plus_penalty(weight, norm, -step.rate * strength, weight - default)
+        weight = multiply_add(scale, -step.rate * vector, weight)
     if norm == PROXIMAL:
-        default = load(state, (DEFAULT, row, 0))
-        excess = magnitude(weight - default) - step.lr * strength
-        weight = default + zero_unless_above(with_sign(excess, weight - default), excess, 0)
+        offset = weight - default
+        weight = default + (offset - clip(offset, step.lr * strength))
     elif norm == DECAY:
-        default = load(state, (DEFAULT, row, 0))
         offset = (weight - default) / multiply_add(step.lr, strength, 1)
         weight = default + zero_unless_above(offset, magnitude(offset), NEGLIGIBLE)
     store(state, (WEIGHT, row, 0), weight)
     return weight
+
+
+@inlined
+def _plus_penalty(value: Any, norm: int, strength: Any, offset: Any) -> Any:
+    """Add the slope of the penalty on weights that are `offset` from their defaults."""
+    if norm == L1:
+        return value + times_sign(strength, offset)
+    if norm == L2:
+        return multiply_add(2 * strength, offset + ROUNDER - ROUNDER, value)
+    return value

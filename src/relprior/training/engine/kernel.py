@@ -1,26 +1,34 @@
-"""The compiled training loop."""
+"""The compiled training loops: one for any run, and a quicker one for shallow runs."""
 
 from collections.abc import Callable
 
 from numpy.typing import NDArray
 
+from relprior.training.engine import shallow
 from relprior.training.engine.compilation import cached, inlined, short_loops, source_digest
-from relprior.training.engine.descent import (
-    FLUSH_EVERY,
-    flush,
-    next_step,
-    shrink_groups,
-    update,
-    update_and_forward,
-)
-from relprior.training.engine.layout import NORM, PROXIMAL, Examples, Machine
+from relprior.training.engine.descent import FLUSH_EVERY, flush, next_step, shrink_groups, update
+from relprior.training.engine.layout import Examples, Machine
 from relprior.training.engine.propagation import (
     backward,
     extras_position,
     fill_pool,
     forward,
     readout_error,
+    set_row,
 )
+
+Kernel = Callable[[Machine, Examples, NDArray, NDArray, bool, int], None]
+
+
+def run_epochs(
+    machine: Machine, examples: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
+) -> None:
+    """Train for one epoch on each row of `orders`, at the learning rates in `rates`.
+
+    An order may be the rest of an epoch, or a part of it, that has already taken `steps` steps.
+    """
+    kernel = _shallow if shallow.is_shallow(machine) else _general
+    kernel(machine, examples, orders, rates, adam, steps)
 
 
 @inlined
@@ -30,17 +38,14 @@ def _run_epoch(
     short_loops()
     inputs, fused, labels, weights = examples
     batch_size, readout = machine.activity.shape[1], len(machine.layers) - 1
-    ahead = False  # Whether the last update has already run this batch through the first layer.
     for count, start in enumerate(range(0, len(order), batch_size), steps):
         batch = min(batch_size, len(order) - start)
         for example in range(batch):
             row = order[start + example]
-            if not ahead:
-                _copy(machine.activity[0, example], inputs[row])
-            _copy(machine.activity[1, example, extras_position(machine) :], fused[row])
+            set_row(machine.activity[0, example], inputs[row])
+            set_row(machine.activity[1, example, extras_position(machine) :], fused[row])
         for layer in range(readout):
-            if layer > 0 or not ahead:
-                forward(machine, layer, batch)
+            forward(machine, layer, batch)
             if layer == 0 and len(machine.pool):
                 for example in range(batch):
                     fill_pool(machine, example)
@@ -50,44 +55,35 @@ def _run_epoch(
         backward(machine, batch)
 
         step = next_step(machine, adam, lr)
-        ahead = batch_size == 1 and machine.layers[0, NORM] <= PROXIMAL
-        for layer in range(int(ahead), readout + 1):
+        for layer in range(readout + 1):
             update(machine, layer, batch, step)
-        if ahead:
-            following = order[min(start + 1, len(order) - 1)]
-            update_and_forward(machine, inputs[order[start]], inputs[following], step)
         if len(machine.groups):
             shrink_groups(machine, lr)
         if adam and count % FLUSH_EVERY == 0:
             flush(machine)
 
 
-@inlined
-def _copy(target: NDArray, source: NDArray) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-def _compile(digest: str) -> Callable[[Machine, Examples, NDArray, NDArray, bool, int], None]:
+def _compile(digest: str) -> tuple[Kernel, Kernel]:
+    # Naming the digest puts it in a kernel's closure, and so in the cache's key.
     @cached
-    def run_epochs(
-        machine: Machine,
-        examples: Examples,
-        orders: NDArray,
-        rates: NDArray,
-        adam: bool,
-        steps: int,
+    def general_epochs(
+        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
     ) -> None:
-        """Train for one epoch on each row of `orders`, at the learning rates in `rates`.
-
-        An order may be the rest of an epoch, or a part of it, that has already taken `steps` steps.
-        """
-        digest  # noqa: B018  # Naming it puts it in the closure, and so in the cache's key.
+        digest  # noqa: B018
         short_loops()
         for epoch in range(len(orders)):
-            _run_epoch(machine, examples, orders[epoch], adam, rates[epoch], steps)
+            _run_epoch(machine, rows, orders[epoch], adam, rates[epoch], steps)
 
-    return run_epochs
+    @cached
+    def shallow_epochs(
+        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
+    ) -> None:
+        digest  # noqa: B018
+        short_loops()
+        for epoch in range(len(orders)):
+            shallow.run_epoch(machine, rows, orders[epoch], adam, rates[epoch], steps)
+
+    return general_epochs, shallow_epochs
 
 
-run_epochs = _compile(source_digest())
+_general, _shallow = _compile(source_digest())

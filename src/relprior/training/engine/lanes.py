@@ -148,9 +148,35 @@ def _llvm(name: str) -> Callable[..., Any]:
 
 
 @intrinsic
-def sqrt(_typing: Any, x: Any) -> Any:
-    """Return √x."""
-    return _lanewise(_llvm("sqrt"), x)
+def twice_root_plus(_typing: Any, x: Any, term: Any) -> Any:
+    """Return 2√x + term for x > 0, to within two or three roundings.
+
+    With AVX but not AVX-512, a root takes the divider longer than the rest of Adam takes the
+    multipliers. There, from the processor's estimate r of 1/√x, Newton gives 2√x = xr·(3 − xr·r).
+    """
+
+    def exact(builder: Any, x: Any, term: Any) -> Any:
+        root = _llvm("sqrt")(builder, x)
+        return _llvm("fmuladd")(builder, root, ir.Constant(x.type, 2.0), term)
+
+    def refined(builder: Any, x: Any, term: Any) -> Any:
+        half = ir.VectorType(x.type.element, LANES // 2)
+        estimate = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(half, [half]), "llvm.x86.avx.rsqrt.ps.256"
+        )
+        halves = (_mask(range(first, first + half.count)) for first in (0, half.count))
+        low, high = (builder.call(estimate, [builder.shuffle_vector(x, x, at)]) for at in halves)
+        r = builder.shuffle_vector(low, high, _mask(range(LANES)))
+        root = builder.fmul(x, r)
+        factor = _llvm("fmuladd")(builder, builder.fneg(root), r, ir.Constant(x.type, 3.0))
+        return _llvm("fmuladd")(builder, root, factor, term)
+
+    def emit(context: Any, *arguments: Any) -> Any:
+        features = context.codegen().magic_tuple()[-1].split(",")
+        quicker = x.dtype == types.float32 and "+avx" in features and "+avx512f" not in features
+        return _lanewise(refined if quicker else exact, x, term)[1](context, *arguments)
+
+    return x(x, term), emit
 
 
 @intrinsic
@@ -160,9 +186,29 @@ def magnitude(_typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def with_sign(_typing: Any, x: Any, sign: Any) -> Any:
-    """Return |x| with the sign of `sign`."""
-    return _lanewise(_llvm("copysign"), x, sign)
+def times_sign(_typing: Any, size: Any, x: Any) -> Any:
+    """Return size·sign(x), where sign(0) = 0."""
+
+    def operation(builder: Any, size: Any, x: Any) -> Any:
+        zero, bits = ir.Constant(x.type, None), ir.VectorType(ir.IntType(width), LANES)
+        sign = builder.and_(builder.bitcast(x, bits), ir.Constant(bits, 1 << width - 1))
+        signed = builder.bitcast(builder.xor(builder.bitcast(size, bits), sign), x.type)
+        return builder.select(builder.fcmp_unordered("!=", x, zero), signed, zero)
+
+    width = x.dtype.bitwidth
+    return _lanewise(operation, size, x)
+
+
+@intrinsic
+def clip(_typing: Any, x: Any, limit: Any) -> Any:
+    """Return the nearest value to x from −limit to limit."""
+
+    def operation(builder: Any, x: Any, high: Any) -> Any:
+        low = builder.fneg(high)
+        x = builder.select(builder.fcmp_ordered("<", x, high), x, high)
+        return builder.select(builder.fcmp_ordered(">", x, low), x, low)
+
+    return _lanewise(operation, x, limit)
 
 
 @intrinsic

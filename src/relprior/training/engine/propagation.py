@@ -60,6 +60,13 @@ def indices(count: int) -> range:
 
 
 @inlined
+def set_row(target: NDArray, source: NDArray) -> None:
+    """Copy `source` to the start of `target`."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@inlined
 def forward(machine: Machine, layer: int, batch: int) -> None:
     """Compute relu(Wx + b) of a hidden layer, as the activity that the next layer reads."""
     start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
