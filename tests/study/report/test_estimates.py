@@ -8,11 +8,11 @@ from relprior.study.report.wording import percent
 def test_the_interval_is_students():
     values = [0.5, 0.6, 0.55, 0.7]
     expected = stats.ttest_1samp(values, 0).confidence_interval(0.95)
-    assert estimate([*values, None]) == pytest.approx((0.5875, *expected))
+    assert estimate([*values, None]) == pytest.approx((0.5875, *expected, 4))
 
 
 def test_one_seed_gives_no_interval_and_none_gives_no_mean():
-    assert estimate([0.5]) == (0.5, None, None)
+    assert estimate([0.5]) == (0.5, None, None, 1)
     assert estimate([None]) is None
 
 

@@ -25,7 +25,7 @@ def ids(page):
 
 def test_a_study_of_one_run_gets_only_the_sections_that_it_supports(invent):
     page = render(invent({"n": 3, "method": "mid-fusion", "seeds": 1}), name="one")
-    assert ids(page) == ["terms", "headline", "claims", "grid"]
+    assert ids(page) == ["opening", "terms", "headline", "claims", "grid"]
 
 
 def test_each_varied_setting_gets_a_plot_on_a_self_contained_page(invent):
@@ -50,7 +50,7 @@ def test_each_varied_setting_gets_a_plot_on_a_self_contained_page(invent):
     assert {"near_misses", "weights", *(f"by-{key}" for key in varied)} <= set(ids(page))
     links = re.findall(r'(?:src|href)="(.{5})', page)
     assert links
-    assert all(link.startswith(("data:", "#")) for link in links)
+    assert all(link.startswith(("data:", "#", "figur", "table")) for link in links)
     assert "Runs that diverged are left out" in page
 
 

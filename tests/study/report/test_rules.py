@@ -10,7 +10,7 @@ def test_the_table_is_at_the_rules_own_setting_and_the_plot_at_every_size(invent
         lambda run: run.setting.train_size / 100 + run.seed / 50,
     )
     section = rules.context(Results(runs))
-    assert [plot["title"] for plot in section["plots"]] == [
+    assert [plot.title for plot in section["plots"]] == [
         "ABA or ABB, n = 32, rate 0.01",
         "ABA or ABB, n = 32, noise 0.5, rate 0.01",
     ]
@@ -25,7 +25,7 @@ def test_a_caption_says_which_method_has_which_setting(invent):
     blocks = [{"method": "standard", "hidden": 8}, {"method": "tied"}]
     runs = invent({"task": "same-different", "train_size": [2, 4], "seeds": 1, "grid": blocks})
     (plot,) = rules.context(Results(runs))["plots"]
-    assert plot["setting"].endswith("; Standard: width 8; Tied: width 96")
+    assert plot.note.endswith("; Standard: width 8; Tied: width 96")
 
 
 def test_a_study_of_rules_says_nothing_about_bits(invent):

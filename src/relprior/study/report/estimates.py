@@ -19,11 +19,12 @@ HARM = 0.01
 
 
 class Estimate(NamedTuple):
-    """A mean and its 95% interval. One seed gives no interval, and the ends are then None."""
+    """A mean over seeds, and its 95% interval. One seed gives none, and the ends are then None."""
 
     mean: float
     low: float | None
     high: float | None
+    seeds: int = 1
 
 
 def estimate(values: Iterable[float | None], *, floor: float = 0.0) -> Estimate | None:
@@ -35,7 +36,7 @@ def estimate(values: Iterable[float | None], *, floor: float = 0.0) -> Estimate 
     if k == 1:
         return Estimate(mean, None, None)
     half = float(stdtrit(k - 1, 0.975)) * stdev(known) / math.sqrt(k)
-    return Estimate(mean, max(mean - half, floor), min(mean + half, 1.0))
+    return Estimate(mean, max(mean - half, floor), min(mean + half, 1.0), k)
 
 
 def over_seeds(cell: pl.DataFrame, accuracy: pl.Expr) -> Estimate | None:

@@ -1,12 +1,14 @@
 """Put the sections that the runs support on one page."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from relprior.plurals import counted
 from relprior.storage.pages import templates_in, write_page
 from relprior.study.report import wording
+from relprior.study.report.exhibits import Plot
+from relprior.study.report.exports import Exports
 from relprior.study.report.findings import findings
-from relprior.study.report.plots import STYLES
 from relprior.study.report.sections import (
     claims,
     controls,
@@ -19,6 +21,7 @@ from relprior.study.report.sections import (
     rules,
     weights,
 )
+from relprior.study.report.styles import STYLES
 from relprior.study.results import Results
 from relprior.study.selection import of_kind
 
@@ -30,8 +33,8 @@ def write_report(results: Results, path: Path, *, name: str) -> None:
     write_page(path, render(results, name=name))
 
 
-def render(results: Results, *, name: str) -> str:
-    """Return the report as HTML."""
+def render(results: Results, *, name: str, exports: Exports | None = None) -> str:
+    """Return the report as HTML, and add the files that it links to `exports`."""
     templates = templates_in(Path(__file__).with_name("templates"))
     templates.filters.update(
         percent=wording.percent,
@@ -40,12 +43,17 @@ def render(results: Results, *, name: str) -> str:
         task_name=wording.task_name,
         unbroken=wording.unbroken,
     )
-    templates.globals.update(names=wording.METHOD_NAMES, styles=STYLES)
     sections = [
         {"id": section.__name__.rpartition(".")[2], "title": section.TITLE, "context": context}
         for section in SECTIONS
         if (context := section.context(results)) is not None
     ]
+    templates.globals.update(
+        names=wording.METHOD_NAMES,
+        styles=STYLES,
+        exports=exports or Exports(),
+        opening=next(_plots(sections), None),
+    )
     return templates.get_template("page.html").render(
         name=name,
         extent=wording.extent(results),
@@ -54,3 +62,12 @@ def render(results: Results, *, name: str) -> str:
         sections=sections,
         only_rules=len(of_kind(results.runs, "rule")) == len(results.runs),
     )
+
+
+def _plots(context: object) -> Iterator[Plot]:
+    """Yield the plots in a template's variables, however deep in lists and dictionaries."""
+    if isinstance(context, Plot):
+        yield context
+    elif isinstance(context, dict | list):
+        for part in context.values() if isinstance(context, dict) else context:
+            yield from _plots(part)

@@ -113,6 +113,12 @@ def describe_each(runs: pl.DataFrame, said: Iterable[str]) -> str:
     return "; ".join([describe(runs, rest - split), *own])
 
 
+def plot_note(setting: str, runs: pl.DataFrame) -> str:
+    """Return the caption of a plot of these runs, which were trained at `setting`."""
+    diverged = (runs["status"] == "diverged").any()
+    return f"{setting}. Runs that diverged are left out." if diverged else setting
+
+
 def methods(runs: pl.DataFrame) -> list[str]:
     """Return the methods of these runs, in the order in which the report introduces them."""
     return sorted(runs["method"].unique(), key=list(METHOD_NAMES).index)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from relprior.study.report.exhibits import Plot
 from relprior.study.report.plots import accuracy_curves
-from relprior.study.report.wording import STRENGTH, describe, describe_rest, methods
+from relprior.study.report.wording import STRENGTH, describe, describe_rest, plot_note
 from relprior.study.results import CELL, IS_AUTO, Results
 from relprior.study.selection import (
     PANEL,
@@ -99,12 +100,12 @@ def _figure(runs: pl.DataFrame, curve: Curve) -> dict[str, object] | None:
     x = "train_rows" if curve.key == "train_size" else curve.key
     parts = panels(shown, by)
     plots = [
-        {
-            "title": describe(panel, by),
-            "setting": describe_rest(panel, [*by, curve.key]),
-            "diverged": (panel["status"] == "diverged").any(),
-            "url": accuracy_curves(panel.with_columns(STRENGTH), x, curve.label),
-        }
+        Plot(
+            f"accuracy by {curve.key}",
+            describe(panel, by),
+            plot_note(describe_rest(panel, [*by, curve.key]), panel),
+            accuracy_curves(panel.with_columns(STRENGTH), x, curve.label),
+        )
         for panel in spread(parts)
     ]
-    return {"curve": curve, "methods": methods(shown), "plots": plots, "possible": len(parts)}
+    return {"curve": curve, "plots": plots, "possible": len(parts)}

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from relprior.study.report.exhibits import Plot
 from relprior.study.report.plots import labels_until_proved
 from relprior.study.results import Results
 
@@ -22,7 +23,9 @@ def context(results: Results) -> dict[str, object] | None:
     )
     return {
         "rows": rows.sort("n").to_dicts(),
-        "url": labels_until_proved(lessons),
+        "plot": Plot(
+            "lessons", "Labels at the end of each lesson", "", labels_until_proved(lessons)
+        ),
         "max_labels": lessons["max_labels"].max(),
         "timeout": lessons["timeout"].max(),
     }

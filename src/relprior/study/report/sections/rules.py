@@ -6,8 +6,9 @@ import polars as pl
 
 from relprior.prior.methods import HELD
 from relprior.study.report.estimates import TEST, Estimate, over_seeds
+from relprior.study.report.exhibits import Plot
 from relprior.study.report.plots import learning_curves
-from relprior.study.report.wording import by_method, describe, describe_each, methods
+from relprior.study.report.wording import by_method, describe, describe_each, methods, plot_note
 from relprior.study.results import Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, spread, varying
 from relprior.tasks.rule_patterns import RULES
@@ -37,7 +38,6 @@ def context(results: Results) -> dict[str, object] | None:
     return {
         "tasks": _tasks(runs),
         "tables": [_table(part) for part in panels(nearest_headline(runs), _TABLE)],
-        "methods": methods(curves),
         "plots": [_plot(part) for part in spread(parts, MAX_PLOTS)],
         "held": HELD,
         "possible": len(parts),
@@ -68,13 +68,13 @@ def _cell(cell: pl.DataFrame) -> Cell:
     return Cell(over_seeds(cell, TEST), examples, width, truncated, diverged)
 
 
-def _plot(panel: pl.DataFrame) -> dict[str, object]:
-    return {
-        "title": describe(panel, PANEL),
-        "setting": describe_each(panel, [*PANEL, "train_size"]),
-        "diverged": (panel["status"] == "diverged").any(),
-        "url": learning_curves(panel, _chance(panel["task"][0])),
-    }
+def _plot(panel: pl.DataFrame) -> Plot:
+    return Plot(
+        "rule curve",
+        describe(panel, PANEL),
+        plot_note(describe_each(panel, [*PANEL, "train_size"]), panel),
+        learning_curves(panel, _chance(panel["task"][0])),
+    )
 
 
 def _chance(task: str) -> float:

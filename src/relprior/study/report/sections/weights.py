@@ -3,7 +3,8 @@
 import polars as pl
 
 from relprior.prior.methods import WITH_FUSION
-from relprior.study.report.plots import WEIGHT_RANGE, weight_matrix
+from relprior.study.report.exhibits import Plot
+from relprior.study.report.heat_maps import weight_matrices
 from relprior.study.report.wording import METHOD_NAMES, by_method, describe
 from relprior.study.results import Results, run_of
 from relprior.study.run import cost, networks
@@ -27,10 +28,10 @@ def context(results: Results) -> dict[str, object] | None:
         pl.max_horizontal(2 * pl.col("n"), "hidden") <= MAX_SIDE,
     )
     figures = [figure for part in spread(panels(shown), MAX_PANELS) if (figure := _figure(part))]
-    return {"figures": figures, "range": WEIGHT_RANGE} if figures else None
+    return {"figures": figures} if figures else None
 
 
-def _figure(panel: pl.DataFrame) -> dict[str, object] | None:
+def _figure(panel: pl.DataFrame) -> Plot | None:
     runs = {method: run_of(cell.row(0, named=True)) for method, cell in by_method(panel)}
     if any(cost(run) > MAX_COST for run in runs.values()):
         return None
@@ -40,7 +41,5 @@ def _figure(panel: pl.DataFrame) -> dict[str, object] | None:
         f"W of {METHOD_NAMES[method]}": networks(run)[-1].layers[0].weight
         for method, run in runs.items()
     }
-    return {
-        "title": f"{describe(panel, [*PANEL, 'strength'])}, seed {last.seed}",
-        "matrices": {name: weight_matrix(matrix) for name, matrix in matrices.items()},
-    }
+    title = f"{describe(panel, [*PANEL, 'strength'])}, seed {last.seed}"
+    return Plot("weights", title, "The first layer after training", weight_matrices(matrices))
