@@ -5,24 +5,26 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from relprior.errors import MissingExtraError
+from relprior.errors import MissingExtraError, RelpriorError
 from relprior.study.provenance import CODE
 from relprior.study.results import Outcomes
 from relprior.study.work import Batch, perform
 from relprior.study.workers import Finished, as_finished, serial_blas
 
 try:
+    import cloudpickle
     import distributed
 except ImportError as error:
     raise MissingExtraError("Sweeping on a cluster", "dask") from error
 
 from relprior.schedulers import Job, connected, thread_count
 
+_KEPT = "The finished runs are kept, and the same sweep carries on from them."
 _SWEEP = Job(
     "sweep",
     "relprior.study.provenance:CODE",
     "use smaller networks",
-    "The finished runs are kept, and the same sweep carries on from them.",
+    _KEPT,
 )
 
 
@@ -37,12 +39,18 @@ def on_cluster(
             usual = 2 * threads() + 2  # Tasks that wait are what makes an adaptive cluster grow.
             return jobs or usual
 
-        yield from as_finished(batches, partial(_submit, client, device), room)
+        try:
+            yield from as_finished(batches, partial(_submit, client, device), room)
+        except ModuleNotFoundError as error:
+            raise RelpriorError(
+                f"A worker cannot load an estimator: {error}. Install that there, or define the "
+                f"estimator in your script or notebook. {_KEPT}"
+            ) from error
 
 
 def _submit(client: distributed.Client, device: str | None, batch: Batch) -> Any:
     # The scheduler unpickles each task. Sealed like this, it needs no relprior of its own.
-    sealed = pickle.dumps(partial(_perform_as, CODE, batch, device))
+    sealed = cloudpickle.dumps(partial(_perform_as, CODE, batch, device))
 
     def relprior() -> Outcomes:
         return pickle.loads(sealed)()

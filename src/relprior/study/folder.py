@@ -50,7 +50,7 @@ def set_aside(folder: Path, results: Results) -> None:
     """Move the tables and report to earlier/N, unless `results` has all that they hold."""
     tables = {
         folder / file.name: _is_within(folder / file.name, file, rows)
-        for file, rows in zip(FILES, results, strict=True)
+        for file, rows in zip(FILES, results.tables, strict=True)
         # A user's own lessons.csv stays, if the study writes none.
         if (folder / file.name).exists() and (len(rows) or is_table(folder / file.name, file))
     }

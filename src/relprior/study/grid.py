@@ -69,7 +69,8 @@ def _require_sample_is_affordable(grids: list[Grid]) -> None:
                 require_affordable(mean * runs, runs)
 
 
-def _grids(study: Mapping[str, object]) -> list[Grid]:
+def blocks_of(study: Mapping[str, object]) -> tuple[dict[str, object], list[dict[str, object]]]:
+    """Return the top-level keys of a study, and those of each [[grid]], as yet unchecked."""
     top = dict(study)
     blocks = top.pop("grid", [{}])
     if not (isinstance(blocks, list) and blocks and all(isinstance(b, dict) for b in blocks)):
@@ -79,6 +80,11 @@ def _grids(study: Mapping[str, object]) -> list[Grid]:
             f"The study has {len(blocks):,} [[grid]] blocks, and the limit is {MAX_GRIDS:,}. "
             "Join those that differ in one key, with a list."
         )
+    return top, blocks
+
+
+def _grids(study: Mapping[str, object]) -> list[Grid]:
+    top, blocks = blocks_of(study)
     shared = {name: KEYS[name].default for name in ("task", "method")} | checked(top)
     grids: list[Grid] = []
     for number, block in enumerate(blocks, start=1):

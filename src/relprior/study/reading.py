@@ -2,17 +2,20 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import chardet
+import numpy as np
 
 from relprior.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_NESTING = 10
 
-# Keys and values are ASCII, so to read any code page as cp1252 can only garble a comment.
+# Our keys and values are ASCII, so to read any code page as cp1252 can only garble a comment, or
+# the name of a file or column, which is then not found.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 # tomllib takes time and memory that grow with the square of the number of parts in a.dotted.key.
@@ -49,6 +52,19 @@ def read_study(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}.{_quote_line(text, error)} Give each key once, "
             'as in lr = [0.1, 0.01] or method = "standard".'
         ) from error
+    return study
+
+
+def plain_study(study: Any) -> Any:
+    """Return a study from Python as TOML would give it: a tuple, range or array is a list."""
+    if isinstance(study, Mapping):
+        return {key: plain_study(value) for key, value in study.items()}
+    if isinstance(study, np.ndarray | np.generic):
+        return study.tolist()
+    if isinstance(study, range) and len(study) > MAX_BYTES:
+        raise InputError(f"{study} has more than {MAX_BYTES:,} values. Shorten it.")
+    if isinstance(study, list | tuple | range):
+        return [plain_study(value) for value in study]
     return study
 
 

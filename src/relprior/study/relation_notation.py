@@ -44,7 +44,7 @@ def relation_on(task: str, n: int, spelled: str) -> Relation:
     features = TASKS[task].items * n
     terms, comparisons = [], 0
     for term in spelled.split(" + "):
-        terms.append(relation := _term(term, TASKS[task].items, n))
+        terms.append(relation := term_of(term, TASKS[task].items, n))
         if relation.in_features != features:
             raise InputError(
                 f"The relation {relation} reads {relation.in_features} features, but a row of "
@@ -62,7 +62,8 @@ def _well_formed(term: str) -> bool:
     return any(re.fullmatch(name + rest, term) for name, (_, rest) in _CALLS.items())
 
 
-def _term(term: str, items: int, n: int) -> Relation:
+def term_of(term: str, items: int, n: int) -> Relation:
+    """Return what one term of a spelling means on rows of `items` vectors of n features."""
     name, _, arguments = term.removesuffix(")").partition("(")
     if arguments:
         return _CALLS[name][0](*json.loads(f"[{arguments}]"))

@@ -55,6 +55,13 @@ _SCORES: dict[str, type] = {
 }
 
 RUNS = _table(_NETWORK | _SCORES, version=1)
+OWN_RUNS = _table(
+    _NETWORK | {"test_set": str, "fingerprint": str} | _SCORES | {"test_rows": int, "error": str},
+    version=2,
+)
+"""The runs of a study that has tasks or estimators of its own: a row for each test set."""
+OWN, FAILED = "runs-2", "failed"
+"""That table's name in a key, and the status of a fit that raised an error."""
 VERDICTS = _table(
     _NETWORK | {"timeout": float, "verdict": str, "stage": str, "counterexample": str}, version=1
 )
@@ -70,7 +77,12 @@ Outcomes = dict[Key, tuple[Any, ...]]
 
 _TYPES = {
     name: tuple(table.schema.to_python().values())[:-1]
-    for name, table in {"runs": RUNS, "verdicts": VERDICTS, "lessons": LESSONS}.items()
+    for name, table in {
+        "runs": RUNS,
+        "verdicts": VERDICTS,
+        "lessons": LESSONS,
+        OWN: OWN_RUNS,
+    }.items()
 }
 
 CELL = (*GridCell._fields, "epochs")
@@ -86,11 +98,29 @@ OWN_RELATION = pl.col("relation") == pl.col("task").replace(
 
 
 class Results(NamedTuple):
-    """All that a study measured. It has no verdicts or lessons unless it asked for them."""
+    """All that a study measured. It has no verdicts or lessons unless it asked for them.
+
+    `runs` are those of our methods on our tasks, and `own` all others.
+    """
 
     runs: pl.DataFrame
     verdicts: pl.DataFrame = VERDICTS.of([])
     lessons: pl.DataFrame = LESSONS.of([])
+    own: pl.DataFrame = OWN_RUNS.of([])
+
+    @property
+    def all_runs(self) -> pl.DataFrame:
+        """The table in runs.csv. It has the columns of version 2 only if `own` has rows."""
+        if self.own.is_empty():
+            return self.runs
+        version = pl.lit(OWN_RUNS.version, pl.Int64)
+        ours = self.runs.with_columns(test_set=pl.lit("test"), format_version=version)
+        return pl.concat([self.own, ours], how="diagonal").sort(*CELL, "seed", "test_set")
+
+    @property
+    def tables(self) -> tuple[pl.DataFrame, ...]:
+        """The tables as they are stored: runs, verdicts and lessons."""
+        return self.all_runs, self.verdicts, self.lessons
 
 
 def cells(runs: Iterable[Run]) -> pl.DataFrame:
@@ -127,6 +157,7 @@ def collect(outcomes: Outcomes) -> Results:
         RUNS.of(rows("runs")).sort(*CELL, "seed"),
         VERDICTS.of(rows("verdicts")).sort(*CELL, "seed"),
         LESSONS.of(rows("lessons")).sort("n", "seed"),
+        OWN_RUNS.of(rows(OWN)).sort(*CELL, "seed", "test_set"),
     )
 
 

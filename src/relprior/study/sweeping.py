@@ -1,23 +1,26 @@
 """Run a study, or what is left of it, and write its results."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import joblib
 import polars as pl
 
 from relprior.checks import whole_number
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
+from relprior.plurals import counted
 from relprior.study.batches import parcels, stacks
 from relprior.study.folder import JOURNAL_FILE, REPORT_FILE, claimed, set_aside
 from relprior.study.journal import appending, read_journal
+from relprior.study.own.staleness import Wanted, warn_of_stale
 from relprior.study.provenance import Provenance, provenance
-from relprior.study.reading import read_study
+from relprior.study.reading import plain_study, read_study
 from relprior.study.result_files import write_results
-from relprior.study.results import Results, collect
+from relprior.study.results import FAILED, Results, collect
 from relprior.study.work import Work, keys_of, remaining, schedule
 from relprior.study.workers import Finished, in_processes, in_threads, serial_blas
 
@@ -47,7 +50,7 @@ class Reuse(NamedTuple):
 
 
 def sweep(
-    study: str | os.PathLike[str],
+    study: str | os.PathLike[str] | Mapping[str, Any],
     out: str | os.PathLike[str] = "results",
     *,
     jobs: int | None = None,
@@ -55,9 +58,13 @@ def sweep(
     scheduler: str | None = None,
     device: str | None = None,
 ) -> pl.DataFrame:
-    """Run the study in a TOML file, and return a row for each run and checkpoint.
+    """Run a study, and return a row for each run, checkpoint and test set.
 
-    That table is written to runs.csv in the folder `out`, beside report.html, and beside
+    `study` is a TOML file, or a dict of the same keys. In a dict, a `task` may also be a function
+    from a seed to `{"train": (X, y), "a test set": (X, y), ...}`, and a `method` any scikit-learn
+    classifier. Either is given alone, or as `{name: value}`.
+
+    The table is written to runs.csv in the folder `out`, beside report.html, and beside
     verdicts.csv and lessons.csv if the study asks for them. What an earlier sweep into that folder
     finished is not trained again. As work ends, `progress` is called with the share that is done,
     from 0 to 1.
@@ -67,12 +74,13 @@ def sweep(
     trains stacks of networks there in place of the engine.
     """
     hardware = Hardware(jobs, scheduler, device)
-    results, _ = run_study(_path("study", study), _path("out", out), hardware, progress)
-    return results.runs
+    given = study if isinstance(study, Mapping) else _path("study", study)
+    results, _ = run_study(given, _path("out", out), hardware, progress)
+    return results.all_runs
 
 
 def run_study(
-    path: Path,
+    study: Path | Mapping[str, Any],
     folder: Path,
     hardware: Hardware,
     progress: Callable[[float], object] | None = None,
@@ -83,11 +91,8 @@ def run_study(
     `begin` is called before any training, with what the journal lets the sweep reuse.
     """
     hardware = _checked(hardware)
-    keys = read_study(path)
-    try:
-        costs = schedule(keys)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    costs = _scheduled(study)
+    name = study.stem if isinstance(study, Path) else folder.resolve().name
 
     with claimed(folder), serial_blas():
         results = _complete(costs, folder / JOURNAL_FILE, hardware, progress, begin)
@@ -96,8 +101,29 @@ def run_study(
         # Matplotlib takes a second to import, which no worker and no refusal need wait for.
         from relprior.study.report.page import write_report
 
-        write_report(results, folder / REPORT_FILE, name=path.stem)
+        write_report(results, folder / REPORT_FILE, name=name)
+    _warn_of_failures(results)
     return results, [*tables, folder / REPORT_FILE]
+
+
+def _scheduled(study: Path | Mapping[str, Any]) -> dict[Work, float]:
+    if isinstance(study, Mapping):
+        return schedule(plain_study(study))
+    keys = read_study(study)
+    try:
+        return schedule(keys, study.parent)
+    except InputError as error:
+        raise InputError(f"{study}: {error}") from None
+
+
+def _warn_of_failures(results: Results) -> None:
+    failed = results.own.filter(status=FAILED)
+    for (task, method), rows in failed.partition_by("task", "method", as_dict=True).items():
+        message = (
+            f"{method!r} failed on {task!r}, in {counted(len(rows), 'row')} of runs.csv, which the "
+            f"next sweep tries again. {rows['error'][0]}"
+        )
+        warnings.warn(message, RelpriorWarning, stacklevel=4)
 
 
 def _complete(
@@ -109,7 +135,9 @@ def _complete(
 ) -> Results:
     """Perform the work that the journal lacks, and record it there."""
     source, wanted = provenance(hardware.device), {key for work in costs for key in keys_of(work)}
-    outcomes, others = read_journal(journal, source, wanted)
+    recorded, others = read_journal(journal, source, Wanted(wanted))
+    outcomes = {key: outcome for key, outcome in recorded.items() if key in wanted}
+    warn_of_stale(recorded, wanted)
     if begin is not None:
         begin(Reuse(len(outcomes), len(wanted), others))
 
@@ -118,7 +146,8 @@ def _complete(
     if left:
         with appending(journal, source) as record, closing(_dispatch(left, hardware)) as finished:
             for batch, found in finished:
-                record(found)
+                # A failure may have been one of memory or of a missing package, so it is not kept.
+                record({key: outcome for key, outcome in found.items() if outcome[0] != FAILED})
                 outcomes |= {key: found[key] for key in found if key not in outcomes}
                 to_do -= sum(left[work] for work in batch)
                 if progress is not None:

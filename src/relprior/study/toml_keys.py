@@ -148,8 +148,10 @@ def _values(name: str, given: object) -> Collection[Any]:
 
 
 def _advice(unknown: str) -> str:
+    if unknown in ("data", "train", "test", "target", "left", "right", "columns", "groups"):
+        return "Name your own data under a line such as [task.faces], with train and target."
     keys = [*KEYS, *STUDY_KEYS]
-    close = difflib.get_close_matches(unknown.lower(), [*keys, *_OTHER_NAMES, "grid"], n=1)
+    close = difflib.get_close_matches(str(unknown).lower(), [*keys, *_OTHER_NAMES, "grid"], n=1)
     if close:
         return f"Did you mean {_OTHER_NAMES.get(close[0], close[0])!r}?"
     return f"The keys are {', '.join(keys)}."

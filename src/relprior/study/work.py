@@ -2,10 +2,12 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
+from pathlib import Path
 
 from relprior.errors import InputError
 from relprior.prior.methods import METHODS
-from relprior.study.grid import plan, require_affordable
+from relprior.study.grid import blocks_of, plan, require_affordable
+from relprior.study.own.fit import Fit, fit_keys, fitted_scores
 from relprior.study.proofs_and_lessons import (
     Course,
     Verification,
@@ -21,20 +23,24 @@ from relprior.study.toml_keys import KEYS, checked, lesson_sizes, verify_timeout
 
 MAX_LESSONS = 100_000
 
-Work = Run | Verification | Course
+Work = Run | Verification | Course | Fit
 Batch = tuple[Work, ...]
 
 
-def schedule(study: Mapping[str, object]) -> dict[Work, float]:
-    """Return each unit of work of a parsed study file, with its estimated cost."""
+def schedule(study: Mapping[str, object], folder: Path = Path()) -> dict[Work, float]:
+    """Return each unit of work of a parsed study file, with its estimated cost.
+
+    The paths in it are relative to `folder`.
+    """
     keys = dict(study)
     timeout = verify_timeout(keys.pop("verify", False))
     sizes = lesson_sizes(keys.pop("teach", []))
-    runs = plan(keys)
+    runs, fits = _planned(keys, folder)
     costs: dict[Work, float] = dict(runs.items())
     for verification in _verifications(runs, timeout) if timeout else ():
         costs.pop(verification.run, None)  # It scores its network too, so that is trained once.
         costs[verification] = verification_cost(verification)
+    costs.update(fits.items())
     costs |= {course: course_cost(course) for course in _courses(sizes, keys)}
     require_affordable(sum(costs.values()), len(costs))
     return costs
@@ -64,6 +70,8 @@ def keys_of(work: Work) -> list[Key]:
             return [key, ("verdicts", *key[1:], work.timeout)]
         case Course():
             return [("lessons", *astuple(work))]
+        case Fit():
+            return fit_keys(work)
 
 
 def trained_by(work: Work) -> Run | None:
@@ -85,8 +93,22 @@ def perform(batch: Batch, device: str | None = None) -> Outcomes:
                 found = [scores, verify(work, network)]
             case Course():
                 found = [teach(work)]
+            case Fit():
+                found = fitted_scores(work, device)
         outcomes.update(zip(keys_of(work), map(tuple, found), strict=True))
     return outcomes
+
+
+def _planned(keys: Mapping[str, object], folder: Path) -> tuple[dict[Run, float], dict[Fit, float]]:
+    top, blocks = blocks_of(keys)
+    given = [block[key] for block in (top, *blocks) for key in ("task", "method") if key in block]
+    entries = (entry for each in given for entry in (each if isinstance(each, list) else [each]))
+    if not any(isinstance(e, Mapping) or callable(e) or hasattr(e, "fit") for e in entries):
+        return plan(keys), {}
+    from relprior.study.own.plan import separate  # It loads scikit-learn, which takes a second.
+
+    grids, fits = separate(keys, folder)
+    return plan({"grid": grids}) if grids else {}, fits
 
 
 def _stopping_at(epochs: tuple[int, ...], run: Run, cost: float) -> dict[Work, float]:

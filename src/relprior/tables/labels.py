@@ -66,6 +66,22 @@ def to_groups(table: Table, columns: list[int]) -> NDArray[np.intp]:
     return (keys.rank("dense") - 1).to_numpy().astype(np.intp).reshape(len(columns), -1).T
 
 
+def to_known_labels(table: Table, column: int, known: pl.Series) -> pl.Series:
+    """Return each row's class, spelled as among the `known` labels of the training rows."""
+    cells, classes = table.columns[column], known.unique().sort().to_list()
+    by_key = {_key(label): label for label in classes}
+    spelled = {}
+    for cell in cells.unique(maintain_order=True):
+        if (label := cell if cell in classes else by_key.get(_key(cell))) is None:
+            fault = f"holds {quoted(cell)}, which no training row has" if cell else "is empty"
+            raise InputError(
+                f"{table.place((cells == cell).arg_true()[0], column)} {fault}. "
+                f"Make it one of {listed(classes)}, or delete the row."
+            )
+        spelled[cell] = label
+    return cells.replace(spelled)
+
+
 def _key(label: str) -> str:
     """Return one spelling for `Same` and `same.`, and for `1.0` and `1`. `01` stays as it is."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=\w)\.$", r"\1", folded(label))

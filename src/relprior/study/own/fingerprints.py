@@ -1,0 +1,90 @@
+"""A hash of data or of an estimator, which is the same in every process until they change."""
+
+import hashlib
+import sys
+from collections.abc import Iterator, Mapping
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
+
+
+def fingerprint(*values: object) -> str:
+    """Return 12 hexadecimal digits that follow the content of `values`.
+
+    A pickle would not do: that of a lambda or of a notebook's class differs from run to run.
+    """
+    digest = hashlib.sha256()
+    for part in _parts(values, ()):
+        digest.update(part if isinstance(part, bytes) else repr(part).encode())
+    return digest.hexdigest()[:12]
+
+
+def _parts(value: Any, within: tuple[int, ...]) -> Iterator[object]:
+    if isinstance(value, _PLAIN):
+        yield repr(value)
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield from (value.dtype.str, value.shape, value.tobytes())
+    elif id(value) not in within:
+        members = _members(value)
+        yield type(value).__name__, len(members)
+        for member in members:
+            yield from _parts(member, (*within, id(value)))
+
+
+def _members(value: Any) -> list[Any]:
+    """Return what decides how a value behaves."""
+    match value:
+        case Mapping():
+            return sorted(value.items(), key=lambda item: str(item[0]))
+        case list() | tuple():
+            return list(value)
+        case set() | frozenset():
+            return sorted(map(fingerprint, value))
+        case ModuleType():
+            return [value.__name__]
+        case CodeType():
+            return [value.co_code, value.co_consts, value.co_names]
+        case partial():
+            return [value.func, value.args, value.keywords]
+        case MethodType():
+            return [value.__func__, value.__self__]
+        case type() | FunctionType():
+            return _definition(value)
+    if hasattr(value, "get_params"):
+        return [type(value), value.get_params(deep=False)]
+    try:
+        state = value.__reduce_ex__(4)
+    except TypeError:  # Such as a lock or an open file, which says nothing of a result.
+        return [type(value)]
+    if isinstance(state, str):
+        return [state]
+    return [*state[:3], *(list(items or ()) for items in state[3:5])]
+
+
+def _definition(value: type | FunctionType) -> list[Any]:
+    """Return a library's name for a class or function, with its version; or else the code."""
+    package = (value.__module__ or "").partition(".")[0]
+    version = getattr(sys.modules.get(package), "__version__", None)
+    if version or package in sys.stdlib_module_names:
+        return [value.__module__, value.__qualname__, str(version)]
+    if isinstance(value, type):
+        members = vars(value).items()
+        code = {name: getattr(v, "fget", getattr(v, "__func__", v)) for name, v in members}
+        kept = {
+            name: member
+            for name, member in code.items()
+            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        }
+        return [value.__qualname__, value.__bases__, kept]
+    read = {name: value.__globals__.get(name) for name in _names(value.__code__)}
+    enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, read]
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(part) for part in code.co_consts if isinstance(part, CodeType))
+    return set(code.co_names).union(*inner)
