@@ -1,0 +1,38 @@
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
+
+from relprior.study.own.fingerprints import fingerprint
+
+NOTEBOOK = """
+from sklearn.base import BaseEstimator
+LIMIT = {limit}
+class Mine(BaseEstimator):
+    def predict(self, X):
+        return X[:, 0] {sign} LIMIT
+"""
+
+
+def from_notebook(limit=1, sign=">"):
+    exec(NOTEBOOK.format(limit=limit, sign=sign), namespace := {"__name__": "__main__"})
+    return namespace["Mine"]()
+
+
+def estimators():
+    def scaled(factor):
+        return make_pipeline(FunctionTransformer(lambda X: X * factor), SVC())
+
+    long = np.zeros(5000)
+    return [
+        *(SVC(), SVC(C=2), SVC(class_weight={0: 1, 1: 2}), SVC(class_weight={0: 1, 1: 3})),
+        *(scaled(1), scaled(2), scaled(long), scaled(np.where(np.arange(5000) == 2500, 1, long))),
+        *(FunctionTransformer(np.abs), FunctionTransformer(np.square)),
+        *(from_notebook(), from_notebook(limit=2), from_notebook(sign="<")),
+    ]
+
+
+def test_a_fingerprint_changes_with_parameters_and_code_and_with_nothing_else():
+    first, again = (list(map(fingerprint, estimators())) for _ in range(2))
+    assert first == again
+    assert len(set(first)) == len(first)
