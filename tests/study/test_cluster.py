@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
 import relprior
 from relprior.errors import InputError, MissingExtraError, RelpriorError
@@ -102,6 +105,20 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(address, st
         sweep(path, tmp_path / "out", scheduler=address, progress=shares.append)
     assert shares == sorted(shares)
     assert (tmp_path / "out/runs.csv").read_bytes() == (tmp_path / "local/runs.csv").read_bytes()
+
+
+def test_a_cluster_needs_neither_the_files_nor_the_lambdas_of_a_study(
+    address, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(Path(__file__).parents[2] / "examples")
+    gaps = make_pipeline(FunctionTransformer(lambda X: abs(X[:, :6] - X[:, 6:])), SVC())
+    faces = {"train": "faces.csv", "target": "pair", "groups": "*_person"}
+    study = {"task": {"faces": faces}, "method": gaps, "seeds": 2}
+    with worker(tmp_path / "a", address):
+        await_workers(address, 1)
+        runs = sweep(study, tmp_path / "out", scheduler=address)
+    assert runs.equals(sweep(study, tmp_path / "local"))
+    assert runs["test_accuracy"].min() > 0.6
 
 
 def test_a_scheduler_that_dies_is_an_error_and_not_a_wait(study, tmp_path, monkeypatch):
