@@ -123,7 +123,8 @@ def _from_tables(path: Path, paths: Mapping[str, Path], layout: Layout, paired: 
         rest = table.only([i for i in besides(table, target) if i not in groups])
         names = [rest.names[i] for i in _inputs(rest, layout, paired)]
     except InputError as error:  # Here the options of `relprior fit` are keys.
-        message = re.sub(r"--(left|right|sheet|encoding|target)\b", r"\1", str(error))
+        message = re.sub(r"--left (\S+) --right ", r"left = \1 and right = ", str(error))
+        message = re.sub(r"--(left|right|sheet|encoding|target)\b", r"\1", message)
         raise InputError(message.replace(" To compare words, use --items.", "")) from None
 
     labels = to_labels(table, target)
@@ -139,11 +140,12 @@ def _inputs(table: Table, layout: Layout, paired: bool) -> list[int]:
     every = list(range(len(table.names)))
     if layout.columns:
         return list(dict.fromkeys(_selected(table, layout.columns, every)))
+    kept = [i for i in every if layout.left or not is_id(table.names[i])]
     if not (paired or layout.left):
-        return [i for i in every if not is_id(table.names[i])]
+        return kept
     sides = (",".join(side) or None for side in (layout.left, layout.right))
-    left, right = pair_columns(table, None, *sides)
-    return left + right
+    left, right = pair_columns(table.only(kept), None, *sides)
+    return [kept[i] for i in left + right]
 
 
 def _selected(table: Table, patterns: list[str], among: list[int]) -> list[int]:

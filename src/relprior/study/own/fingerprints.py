@@ -4,6 +4,7 @@ import hashlib
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -68,9 +69,11 @@ def _members(value: Any) -> list[Any]:
 def _definition(value: type | FunctionType) -> list[Any]:
     """Return a library's name for a class or function, with its version; or else the code."""
     package = (value.__module__ or "").partition(".")[0]
-    version = getattr(sys.modules.get(package), "__version__", None)
-    if version or package in sys.stdlib_module_names:
-        return [value.__module__, value.__qualname__, str(version)]
+    module = sys.modules.get(package)
+    folders = set(Path(getattr(module, "__file__", None) or "").parts)
+    installed = package != "__main__" and bool(folders & {"site-packages", "dist-packages"})
+    if installed or package == "relprior" or package in sys.stdlib_module_names:
+        return [value.__module__, value.__qualname__, str(getattr(module, "__version__", ""))]
     if isinstance(value, type):
         members = vars(value).items()
         code = {name: getattr(v, "fget", getattr(v, "__func__", v)) for name, v in members}
