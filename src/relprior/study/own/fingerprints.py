@@ -1,5 +1,6 @@
 """A hash of data or of an estimator, which is the same in every process until they change."""
 
+import copyreg
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
@@ -58,9 +59,10 @@ def _members(value: Any) -> list[Any]:
     if hasattr(value, "get_params"):
         return [type(value), value.get_params(deep=False)]
     try:
-        state = value.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(value))
+        state = reducer(value) if reducer else value.__reduce_ex__(4)
     except TypeError:  # Such as a lock or an open file, which says nothing of a result.
-        return [type(value)]
+        return [type(value), getattr(value, "__name__", None)]
     if isinstance(state, str):
         return [state]
     return [*state[:3], *(list(items or ()) for items in state[3:5])]
