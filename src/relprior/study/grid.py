@@ -69,7 +69,7 @@ def _require_sample_is_affordable(grids: list[Grid]) -> None:
                 require_affordable(mean * runs, runs)
 
 
-def blocks_of(study: Mapping[str, object]) -> tuple[dict[str, object], list[dict[str, object]]]:
+def blocks_of(study: Mapping[str, object]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Return the top-level keys of a study, and those of each [[grid]], as yet unchecked."""
     top = dict(study)
     blocks = top.pop("grid", [{}])

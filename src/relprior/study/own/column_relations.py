@@ -40,7 +40,8 @@ def _term(columns: Sequence[str], text: str) -> tuple[str, Relation]:
     if call := _BY_NAME.fullmatch(text):
         build = relations.compare if call[1].lower() == "compare" else relations.order
         margin = [float(call[4])] if call[4] else []
-        return text, build(*_sides(columns, call[2], call[3]), len(columns), *margin)
+        left, right = _sides(columns, call[2], call[3])
+        return text, build(left, right, len(columns), *margin)
     try:
         spelled = spelling("relation", text)
     except InputError:
@@ -64,7 +65,7 @@ def _sides(columns: Sequence[str], *sides: str) -> Sequence[list[int]]:
         [i for name in side for i in select(table, name, range(len(columns)))] for side in names
     ]
     patterns = [side[0] for side in names if len(side) == 1]
-    if len(patterns) == 2 and 2 * len(found[0]) == 2 * len(found[1]) == len({*found[0], *found[1]}):
+    if len(patterns) == 2 and len(found[0]) == len(found[1]) and set(found[0]).isdisjoint(found[1]):
         return pair_columns(table, None, *patterns)  # By their names, whatever their order.
     return found
 

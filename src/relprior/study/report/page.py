@@ -17,6 +17,7 @@ from relprior.study.report.sections import (
     headline,
     lessons,
     near_misses,
+    own_data,
     proofs,
     rules,
     weights,
@@ -25,7 +26,10 @@ from relprior.study.report.styles import STYLES
 from relprior.study.results import Results
 from relprior.study.selection import of_kind
 
-SECTIONS = (headline, claims, near_misses, proofs, lessons, rules, controls, curves, weights, grid)
+SECTIONS = (
+    *(own_data, headline, claims, near_misses, proofs, lessons),
+    *(rules, controls, curves, weights, grid),
+)
 
 
 def write_report(results: Results, path: Path, *, name: str) -> None:
@@ -58,7 +62,8 @@ def render(results: Results, *, name: str, exports: Exports | None = None) -> st
         name=name,
         extent=wording.extent(results),
         findings=findings(results),
-        methods=wording.methods(results.runs),
+        methods=[name for name in wording.METHOD_NAMES if name in results.all_runs["method"]],
+        only_own=results.runs.is_empty(),
         sections=sections,
         only_rules=len(of_kind(results.runs, "rule")) == len(results.runs),
     )

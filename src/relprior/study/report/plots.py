@@ -22,15 +22,23 @@ Scores = Mapping[str, Mapping[int | None, Estimate | None]]
 
 
 def accuracy_by_case(
-    scores: Mapping[str, Mapping[str, Estimate | None]], across: str, up: str = "Accuracy, %"
+    scores: Mapping[str, Mapping[str, Estimate | None]],
+    across: str,
+    up: str = "Accuracy, %",
+    *,
+    along: Sequence[str] = (),
 ) -> Drawing:
-    """Plot `scores[method][case]`, with the cases along the bottom. Any name can be a method."""
-    cases = list(dict.fromkeys(case for own in scores.values() for case in own))
+    """Plot `scores[method][case]`, with the cases along the bottom. Any name can be a method.
+
+    `along` gives the cases in order, if they are steps on one scale. A line then joins them.
+    """
+    cases = list(along or dict.fromkeys(case for own in scores.values() for case in own))
     placed: Scores = {
         method: {cases.index(case): found for case, found in own.items()}
         for method, own in scores.items()
     }
-    return chart([_accuracy_panel(up, _methods(placed, joined=0))], cases, across, every=True)
+    panel = _accuracy_panel(up, _methods(placed, joined=len(along)))
+    return chart([panel], cases, across, every=not along)
 
 
 def accuracy_curves(runs: pl.DataFrame, key: str, label: str) -> Drawing:

@@ -9,7 +9,7 @@ import polars as pl
 
 from relprior.plurals import counted
 from relprior.prior.methods import METHODS
-from relprior.study.results import IS_AUTO, OWN_RELATION, Results
+from relprior.study.results import CELL, IS_AUTO, OWN_RELATION, Results
 from relprior.study.run import AUTO, GridCell
 from relprior.study.toml_keys import KEYS
 
@@ -135,6 +135,11 @@ def extent(results: Results) -> str:
     runs, run = results.runs, [*GridCell._fields, "seed"]
     diverged = runs.filter(pl.col("status") == "diverged").select(run).n_unique()
     parts = [f"{counted(runs.n_unique(run), 'network')} trained, {diverged or 'none'} diverged"]
+    if len(results.own):
+        fits = results.own.unique([*CELL, "seed"])
+        failed = (fits["status"] != "ok").sum()
+        fitted = f"{counted(len(fits), 'model')} fitted, {failed or 'none'} failed"
+        parts = [*parts, fitted] if len(runs) else [fitted]
     if len(results.verdicts):
         parts.append(f"{len(results.verdicts):,} given to the verifier")
     if len(results.lessons):

@@ -16,6 +16,8 @@ _ROW = ("near_miss_share", "train_size", "depth", "batch_size", "hidden", "epoch
 
 
 def context(results: Results) -> dict[str, object] | None:
+    if results.runs.is_empty():
+        return None
     cells = (
         results.runs.with_columns(STRENGTH)
         .group_by(CELL)

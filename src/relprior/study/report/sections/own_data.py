@@ -1,6 +1,6 @@
 """A study's own tasks and estimators: each method on each test set, and its learning curves."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import polars as pl
@@ -79,7 +79,7 @@ def _task(runs: pl.DataFrame) -> dict[str, object]:
             f"{title}: {name}",
             f"Accuracy in %, {seeds}",
             _cells(part, "train_size", ticks),
-            "Training rows",
+            list(ticks.values()),
         )
         for (name,), part in runs.sort("test_set", maintain_order=True)
         .partition_by("test_set", as_dict=True)
@@ -88,7 +88,7 @@ def _task(runs: pl.DataFrame) -> dict[str, object]:
     ]
     return {
         "title": title,
-        "scores": _exhibits("test sets", title, note, cells, "Test set"),
+        "scores": _exhibits("test sets", title, note, cells),
         "curves": curves,
     }
 
@@ -103,12 +103,14 @@ def _cells(runs: pl.DataFrame, key: str, cases: Mapping) -> Cells:
     }
 
 
-def _exhibits(subject: str, title: str, note: str, cells: Cells, across: str) -> dict[str, object]:
+def _exhibits(
+    subject: str, title: str, note: str, cells: Cells, sizes: Sequence[str] = ()
+) -> dict[str, object]:
     scores = {
         label: {case: over_seeds(cell, TEST) for case, cell in own.items()}
         for label, own in islice(cells.items(), MAX_SERIES)
     }
-    drawing = accuracy_by_case(scores, across, joined=across == "Training rows")
+    drawing = accuracy_by_case(scores, "Training rows" if sizes else "Test set", along=sizes)
     cut = f". The first {MAX_SERIES} of the table's {len(cells):,} rows" * (len(cells) > MAX_SERIES)
     return {
         "plot": Plot(subject, title, note + cut, drawing),
