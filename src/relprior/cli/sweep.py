@@ -55,6 +55,7 @@ def sweep(
     except KeyboardInterrupt:
         note(f"Interrupted. What is finished is kept in {out}. Run the same command to carry on.")
         raise
+    note(f"The report links its plots as SVG and PDF, and its tables as CSV and LaTeX, in {out}.")
     note(f"Finished in {duration(time.monotonic() - started)}: {extent(results)}.")
     for file in files:
         say(str(file))

@@ -11,6 +11,7 @@ import filelock
 import polars as pl
 
 from relprior.errors import InputError, RelpriorWarning
+from relprior.study.export_files import exported
 from relprior.study.result_files import FILES, RUNS_FILE, File, is_table
 from relprior.study.results import Results
 
@@ -60,8 +61,12 @@ def set_aside(folder: Path, results: Results) -> None:
     place = next(place for place in places if not place.exists())
     try:
         place.mkdir(parents=True)
-        for path in filter(Path.exists, [folder / REPORT_FILE, *reversed(tables)]):
-            path.rename(place / path.name)
+        for path in filter(
+            Path.exists, [folder / REPORT_FILE, *exported(folder), *reversed(tables)]
+        ):
+            moved = place / path.relative_to(folder)
+            moved.parent.mkdir(exist_ok=True)
+            path.rename(moved)
     except OSError as error:
         raise InputError(
             f"Cannot move the earlier results to {place}: {error.strerror or error}. Move them "

@@ -14,9 +14,9 @@ def test_the_table_is_at_the_rules_own_setting_and_the_plot_at_every_size(invent
         "ABA or ABB, n = 32, rate 0.01",
         "ABA or ABB, n = 32, noise 0.5, rate 0.01",
     ]
-    assert "width 224, 300 epochs, λ = auto" in section["plots"][0]["setting"]
+    assert "width 224, 300 epochs, λ = auto" in section["plots"][0].note
     ((_, chance, cells),) = section["tables"][0]["rows"]
-    mean, low, high = cells["tied"].accuracy
+    mean, low, high, _ = cells["tied"].accuracy
     assert (chance, cells["tied"].examples, round(mean, 6)) == (0.5, 16, 0.17)
     assert low < 0.16 < 0.18 < high
 

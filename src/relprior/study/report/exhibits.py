@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -13,6 +13,8 @@ from relprior.study.results import CELL
 
 MAX_STEM = 120
 """Characters in a file's name, which with its folders must fit the 260 of a path on Windows."""
+ACCURACY = "Accuracy in %: the mean over seeds, with its 95% interval"
+MARKS = "* marks a layer too narrow for all of D, and † a cell in which some runs diverged"
 
 
 class Plot(NamedTuple):
@@ -44,11 +46,12 @@ class Table(NamedTuple):
     title: str
     note: str
     entries: list[Entry]
+    headings: Sequence[str] = ()
 
     @property
     def columns(self) -> list[str]:
-        """The headings, in the order in which the entries first name them."""
-        return list(dict.fromkeys(entry.column for entry in self.entries))
+        """The `headings`, and then any others in the order in which the entries name them."""
+        return list(dict.fromkeys([*self.headings, *(entry.column for entry in self.entries)]))
 
     @property
     def rows(self) -> dict[str, list[Entry | None]]:
@@ -62,6 +65,16 @@ def settings(cell: pl.DataFrame) -> dict[str, object]:
     """Return the settings of a cell's runs, as runs.csv gives them."""
     first = cell.row(0, named=True)
     return {key: first[key] for key in CELL}
+
+
+def marks(*, truncated: bool = False, diverged: bool = False) -> str:
+    """Return the signs that `MARKS` explains."""
+    return "*" * truncated + "†" * diverged
+
+
+def noted(*sentences: str) -> str:
+    """Join the sentences of a caption, leaving out those that are empty."""
+    return " ".join(f"{each.rstrip('.')}." for each in sentences if each)
 
 
 def file_stem(exhibit: Plot | Table) -> str:

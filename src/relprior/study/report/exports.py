@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass, field
 from itertools import chain, count
 
+from relprior.study.export_files import FIGURES, TABLES
 from relprior.study.report.exhibits import Plot, Table, file_stem
 from relprior.study.report.formats.csv import as_csv
 from relprior.study.report.formats.latex import as_latex
@@ -20,10 +21,10 @@ class Exports:
     def add(self, exhibit: Plot | Table) -> dict[str, str]:
         """Make an exhibit's files, and return the path of each format."""
         if isinstance(exhibit, Plot):
-            stem = self._unused(f"figures/{file_stem(exhibit)}", "svg")
+            stem = self._unused(f"{FIGURES}/{file_stem(exhibit)}", "svg")
             made = {"SVG": ("svg", as_svg(exhibit)), "PDF": ("pdf", as_pdf(exhibit))}
         else:
-            stem = self._unused(f"tables/{file_stem(exhibit)}", "csv")
+            stem = self._unused(f"{TABLES}/{file_stem(exhibit)}", "csv")
             made = {"CSV": ("csv", as_csv(exhibit)), "LaTeX": ("tex", as_latex(exhibit))}
         self.files |= {f"{stem}.{suffix}": content for suffix, content in made.values()}
         return {kind: f"{stem}.{suffix}" for kind, (suffix, _) in made.items()}

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import polars as pl
 
 from relprior.study.report.estimates import BALANCED, NEAR_MISS, TEST, Estimate, over_seeds
-from relprior.study.report.wording import by_method, describe, describe_rest
+from relprior.study.report.exhibits import ACCURACY, MARKS, Entry, Table, marks, noted, settings
+from relprior.study.report.wording import METHOD_NAMES, by_method, describe, describe_rest
 from relprior.study.selection import PANEL, panels
+
+_MEASURES = {"Test": TEST, "Near misses": NEAR_MISS, "Balanced": BALANCED}
 
 
 class Row(NamedTuple):
@@ -25,21 +28,31 @@ class MethodTable(NamedTuple):
     title: str
     setting: str
     rows: list[Row]
+    export: Table
 
 
-def method_tables(runs: pl.DataFrame) -> list[MethodTable]:
+def method_tables(runs: pl.DataFrame, subject: str) -> list[MethodTable]:
     """Tabulate runs that hold one cell for each panel and method."""
-    return [
-        MethodTable(
-            describe(panel, PANEL),
-            describe_rest(panel, PANEL),
-            [_row(method, cell) for method, cell in by_method(panel)],
-        )
-        for panel in panels(runs)
-    ]
+    return [_table(panel, subject) for panel in panels(runs)]
+
+
+def _table(panel: pl.DataFrame, subject: str) -> MethodTable:
+    title, setting = describe(panel, PANEL), describe_rest(panel, PANEL)
+    rows, entries = [], []
+    for method, cell in by_method(panel):
+        rows.append(row := _row(method, cell))
+        label = METHOD_NAMES[method] + marks(truncated=row.truncated, diverged=row.diverged > 0)
+        facts = settings(cell) | {"truncated": row.truncated, "diverged": row.diverged}
+        entries += [
+            Entry(label, measure, facts | {"measure": measure.lower()}, found)
+            for measure, found in zip(_MEASURES, row.accuracies, strict=True)
+        ]
+    marked = any(row.truncated or row.diverged for row in rows)
+    note = noted(setting, ACCURACY, MARKS * marked)
+    return MethodTable(title, setting, rows, Table(subject, title, note, entries))
 
 
 def _row(method: str, cell: pl.DataFrame) -> Row:
-    accuracies = [over_seeds(cell, accuracy) for accuracy in (TEST, NEAR_MISS, BALANCED)]
+    accuracies = [over_seeds(cell, accuracy) for accuracy in _MEASURES.values()]
     diverged = int((cell["status"] == "diverged").sum())
     return Row(method, accuracies, len(cell), diverged, cell["truncated"].any())

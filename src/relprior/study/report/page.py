@@ -5,6 +5,7 @@ from pathlib import Path
 
 from relprior.plurals import counted
 from relprior.storage.pages import templates_in, write_page
+from relprior.study.export_files import write_exports
 from relprior.study.report import wording
 from relprior.study.report.exhibits import Plot
 from relprior.study.report.exports import Exports
@@ -33,8 +34,11 @@ SECTIONS = (
 
 
 def write_report(results: Results, path: Path, *, name: str) -> None:
-    """Write the report on the study called `name`."""
-    write_page(path, render(results, name=name))
+    """Write the report on the study called `name`, and beside it the files that it links."""
+    exports = Exports()
+    page = render(results, name=name, exports=exports)
+    write_exports(path.parent, exports.files)
+    write_page(path, page)
 
 
 def render(results: Results, *, name: str, exports: Exports | None = None) -> str:

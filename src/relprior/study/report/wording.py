@@ -55,6 +55,11 @@ def spell(value: object) -> str:
     return {"adam": "Adam", "sgd": "SGD", **METHOD_NAMES}.get(str(value), str(value))
 
 
+def method_label(method: str, strength: float | None) -> str:
+    """Return a method's name, with its strength if it has one."""
+    return ", ".join(filter(None, [METHOD_NAMES[method], phrase("strength", [strength])]))
+
+
 def task_name(task: str) -> str:
     """Return the name of a task as it is written in prose."""
     return _TASK_NAMES.get(task, task.replace("-", " "))

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from relprior.study.report.exhibits import Entry, Table, file_stem
+from relprior.study.report.exhibits import Entry, Table, file_stem, noted
 from relprior.study.report.wording import percent
 
 MAX_ROWS = 24
@@ -17,7 +17,7 @@ _MATH = {
     **{"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi"},
     **{"Σ": "Sigma", "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega", "±": "pm", "×": "times", "≤": "leq"},
     **{"≥": "geq", "≠": "neq", "≈": "approx", "→": "rightarrow", "·": "cdot", "∞": "infty"},
-    **{"†": "dagger", "▲": "uparrow", "▼": "downarrow", "✓": "surd", "✗": "times"},
+    **{"†": "dagger", "▲": "uparrow", "▼": "downarrow"},
 }
 _SPELLED = {
     **{letter: f"$\\{name}$" for letter, name in _MATH.items()},
@@ -42,14 +42,15 @@ def as_latex(table: Table) -> bytes:
     """Return the table as a float to input, which shrinks if it is wider than the line."""
     rows = [_row(escaped(label), *map(_cell, cells)) for label, cells in table.rows.items()]
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
-    caption = escaped(". ".join(filter(None, [table.title, table.note])))
+    caption = escaped(noted(table.title, table.note))
     for start in range(0, len(rows), MAX_ROWS):
         lines += [
             r"\begin{table}[htbp]",
             r"\centering",
-            rf"\caption{{{escaped(table.title)}, continued.}}"
+            rf"\caption{{{escaped(table.title.rstrip('.'))}, continued.}}"
             if start
             else rf"\caption{{{caption}}}\label{{tab:{file_stem(table)}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
             r"\toprule",

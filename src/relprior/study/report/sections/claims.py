@@ -7,15 +7,16 @@ import polars as pl
 
 from relprior.prior.methods import WITH_FUSION, WITH_PRIOR
 from relprior.study.report.estimates import BALANCED, HARM, TEST, Estimate, gain, over_seeds, side
+from relprior.study.report.exhibits import Entry, Table, noted, settings
 from relprior.study.report.subset_wording import Place, scope
-from relprior.study.report.wording import ERBP, describe, methods
+from relprior.study.report.wording import ERBP, METHOD_NAMES, describe, methods
 from relprior.study.results import IS_AUTO, OWN_RELATION, Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, paper_runs
 
 TITLE = "The claims, checked"
 LEARNED = 0.95
 """The accuracy from which a network counts as having learned the task."""
-VERDICTS = ("holds", "fails", "unclear")
+VERDICTS = {"holds": "✓", "fails": "✗", "unclear": "?"}
 
 _KEYS = ("task", "n", "lr", "method")
 
@@ -109,12 +110,13 @@ class Judgement(NamedTuple):
     methods: list[str]
     rows: list[tuple[str, list[Case | None]]]
     verdicts: dict[str, tuple[int, str]]
+    export: Table
 
 
 def context(results: Results) -> dict[str, object] | None:
     if _bearing(results.runs).is_empty():
         return None
-    return {"judgements": [judge(claim, results.runs) for claim in CLAIMS]}
+    return {"marks": VERDICTS, "judgements": [judge(claim, results.runs) for claim in CLAIMS]}
 
 
 def judge(claim: Claim, runs: pl.DataFrame) -> Judgement:
@@ -123,17 +125,22 @@ def judge(claim: Claim, runs: pl.DataFrame) -> Judgement:
     shown = nearest_headline(shown.filter(IS_AUTO) if claim.auto else shown)
     columns = methods(shown)
     same = [key for key in PANEL if shown[key].n_unique() == 1]
-    rows, verdicts = [], {}
+    rows, verdicts, entries = [], {}, []
     for panel in panels(shown):
+        label = describe(panel, set(PANEL) - set(same))
         cases: list[Case | None] = []
         for method in columns:
             cell = panel.filter(method=method)
             cases.append(case := _case(claim, claim.measure(cell, runs)))
             if case:
                 verdicts[cell.select(_KEYS).row(0)] = case.verdict
+                facts, said = settings(cell) | {"verdict": case.verdict}, f"{case.verdict}:"
+                entries.append(Entry(label, METHOD_NAMES[method], facts, case.estimate, said))
         if any(cases):
-            rows.append((describe(panel, set(PANEL) - set(same)), cases))
-    return Judgement(claim, describe(shown, [*same, "strength"]), columns, rows, _where(verdicts))
+            rows.append((label, cases))
+    setting = describe(shown, [*same, "strength"])
+    export = Table("claim", claim.statement, noted(setting, claim.measured), entries)
+    return Judgement(claim, setting, columns, rows, _where(verdicts), export)
 
 
 def _bearing(runs: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ def context(results: Results) -> dict[str, object] | None:
         return None
     return {
         "plot": _plot(shown),
-        "tables": method_tables(shown),
+        "tables": method_tables(shown, "headline"),
         "other_relations": len(paper_runs(shown)) < len(shown),
     }
 

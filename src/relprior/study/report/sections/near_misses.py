@@ -9,4 +9,6 @@ TITLE = "Trained on near misses"
 
 def context(results: Results) -> dict[str, object] | None:
     hardest = most_near_misses(results.runs)
-    return {"tables": method_tables(nearest_headline(hardest))} if len(hardest) else None
+    if hardest.is_empty():
+        return None
+    return {"tables": method_tables(nearest_headline(hardest), "trained on near misses")}

@@ -6,9 +6,26 @@ import polars as pl
 
 from relprior.prior.methods import HELD
 from relprior.study.report.estimates import TEST, Estimate, over_seeds
-from relprior.study.report.exhibits import Plot
+from relprior.study.report.exhibits import (
+    ACCURACY,
+    MARKS,
+    Entry,
+    Plot,
+    Table,
+    marks,
+    noted,
+    settings,
+)
 from relprior.study.report.plots import learning_curves
-from relprior.study.report.wording import by_method, describe, describe_each, methods, plot_note
+from relprior.study.report.wording import (
+    METHOD_NAMES,
+    by_method,
+    describe,
+    describe_each,
+    methods,
+    plot_note,
+    task_name,
+)
 from relprior.study.results import Results
 from relprior.study.selection import PANEL, nearest_headline, of_kind, panels, spread, varying
 from relprior.tasks.rule_patterns import RULES
@@ -49,13 +66,24 @@ def _tasks(runs: pl.DataFrame) -> list[str]:
 
 
 def _table(runs: pl.DataFrame) -> dict[str, object]:
-    rows = [
-        (task, _chance(task), {m: _cell(cell) for m, cell in by_method(runs.filter(task=task))})
-        for task in _tasks(runs)
-    ]
+    rows, entries = [], []
+    for task in _tasks(runs):
+        cells = {}
+        for method, own in by_method(runs.filter(task=task)):
+            cells[method] = _cell(own)
+            entries.append(_entry(task, method, cells[method], own))
+        rows.append((task, _chance(task), cells))
+    title, setting = describe(runs, _TABLE), describe_each(runs, [*PANEL, "train_size", "hidden"])
     return {
-        "title": describe(runs, _TABLE),
-        "setting": describe_each(runs, [*PANEL, "train_size", "hidden"]),
+        "export": Table(
+            "rules",
+            title,
+            noted(setting, ACCURACY, MARKS),
+            entries,
+            [METHOD_NAMES[method] for method in methods(runs)],
+        ),
+        "title": title,
+        "setting": setting,
         "seeds": runs["seed"].n_unique(),
         "methods": methods(runs),
         "rows": rows,
@@ -66,6 +94,12 @@ def _cell(cell: pl.DataFrame) -> Cell:
     examples, width, truncated = cell.select("train_rows", "hidden", "truncated").row(0)
     diverged = (cell["status"] == "diverged").any()
     return Cell(over_seeds(cell, TEST), examples, width, truncated, diverged)
+
+
+def _entry(task: str, method: str, cell: Cell, runs: pl.DataFrame) -> Entry:
+    facts = settings(runs) | {"train_rows": cell.examples, "chance": _chance(task)}
+    signs = marks(truncated=cell.truncated, diverged=cell.diverged)
+    return Entry(task_name(task), METHOD_NAMES[method], facts, cell.accuracy, signs)
 
 
 def _plot(panel: pl.DataFrame) -> Plot:
