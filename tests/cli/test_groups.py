@@ -53,10 +53,12 @@ def test_no_judged_row_shows_a_group_of_training(run, faces, monkeypatch, option
     monkeypatch.setattr(rp.RelationalClassifier, "fit", noted_fit)
     monkeypatch.setattr(rp.RelationalClassifier, "predict", noted_predict)
     run(*FIT, *options)
-    (taught, told), (everyone, all_told) = fits
-    assert judged[0]
-    assert not judged[0] & taught
-    assert len(taught) == told < len(everyone) == all_told == 20
+    *partial, (everyone, all_told) = fits
+    assert len(partial) > 1
+    for (taught, told), unseen in zip(partial, judged, strict=True):
+        assert unseen
+        assert not unseen & taught
+        assert len(taught) == told < len(everyone) == all_told == 20
 
 
 def test_groups_that_cannot_be_parted_leave_the_accuracy_unmeasured(run, faces):

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.errors import RelpriorWarning
-from relprior.training.folds import Split, folds_of, splits_of
+from relprior.training.folds import folds_of, splits_of
 
 HELD_OUT_EVERY = 5
+ENOUGH_UNSEEN = 200
+"""Rows to judge on, for a standard error of about three points."""
 
 
 class Accuracy(NamedTuple):
@@ -40,7 +42,7 @@ def held_out_accuracy(
     if not held.any():
         return None
     with _quietly():
-        return _counted(predict_held(held), y, Split(~held, held))
+        return _counted(predict_held(held), y[held], int((~held).sum()))
 
 
 def unseen_accuracy(
@@ -49,10 +51,16 @@ def unseen_accuracy(
     """Return the accuracy on unseen groups, one a row or one a side, or None if none can be spared.
 
     `predict` takes two masks, trains on the rows of the first, and labels those of the second.
+    One split of a small table holds few rows, so several are used, and each row is judged once.
     """
+    predicted, judged, trained = np.empty_like(y), np.zeros(len(y), bool), []
     with _quietly():
-        splits = splits_of(np.unique(y, return_inverse=True)[1], seed, groups)
-        return _counted(predict(*splits[0]), y, splits[0]) if splits else None
+        for taught, held in splits_of(np.unique(y, return_inverse=True)[1], seed, groups):
+            if judged.sum() < ENOUGH_UNSEEN and (new := held & ~judged).any():
+                predicted[new] = predict(taught, new)
+                judged |= new
+                trained.append(taught.sum())
+    return _counted(predicted[judged], y[judged], int(np.mean(trained))) if trained else None
 
 
 def _quietly() -> warnings.catch_warnings:
@@ -60,11 +68,10 @@ def _quietly() -> warnings.catch_warnings:
     return warnings.catch_warnings(action="ignore", category=RelpriorWarning)
 
 
-def _counted(predicted: NDArray, y: NDArray, split: Split) -> Accuracy:
-    truth = y[split.held]
+def _counted(predicted: NDArray, truth: NDArray, trained: int) -> Accuracy:
     commonest = np.unique(truth, return_counts=True)[1].max()
     right = (predicted == truth).sum()
-    return Accuracy(len(truth), int(right), int(commonest), int(split.taught.sum()))
+    return Accuracy(len(truth), int(right), int(commonest), trained)
 
 
 def held_out_rows(y: NDArray, seed: int) -> NDArray[np.bool_]:

@@ -44,10 +44,10 @@ def show_accuracy(accuracy: Accuracy | None, grouped: bool = False) -> None:
         say(f"Accuracy: not measured, as {few_groups if grouped else few_rows}.")
         return
     rows, right, commonest, trained = accuracy
-    held = "rows of unseen groups" if grouped else "held-out rows"
+    held, about = ("rows of unseen groups", "about ") if grouped else ("held-out rows", "")
     say(
         f"Accuracy: {right / rows:.1%}, or {right:,} of {rows:,} {held}, "
-        f"after training on {trained:,} others"
+        f"after training on {about}{trained:,} others"
     )
     say(f"Always answering the commonest class: {commonest / rows:.1%}")
     if accuracy.is_trivial:
