@@ -22,6 +22,12 @@ def test_the_notation_gives_the_relation_that_python_would(text, expected):
     assert relation_among(COLUMNS, text)[1] == expected
 
 
+def test_relations_whose_names_are_abridged_alike_are_written_apart():
+    columns, orders = list("abcdefghijklmn"), ([0, 1, 2, 3, 4, 5, 6], [0, 1, 3, 2, 4, 5, 6])
+    assert len({str(rp.permutation(order)) for order in orders}) == 1
+    assert len({relation_among(columns, rp.permutation(order))[0] for order in orders}) == 2
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -28,6 +28,14 @@ def test_smaller_samples_lie_within_larger_ones_and_keep_the_classes_and_the_tes
         data.positions(3, 301)
 
 
+def test_a_class_may_be_called_none_but_no_label_may_be_missing():
+    labels = pd.Series(["None", "some"] * 200, dtype=object)
+    assert returned({"train": (X, labels)}).train.y[0] == "None"
+    labels[7] = None
+    with pytest.raises(InputError, match=r"y\[7\] is blank"):
+        returned({"train": (X, labels)})
+
+
 def test_the_columns_of_frames_are_matched_by_name():
     frame = pd.DataFrame(X, columns=["a", "b"])
     data = returned({"train": (frame, pd.Series(Y)), "swapped": (frame[["b", "a"]], Y)})

@@ -1,6 +1,7 @@
 """Studies on a researcher's own tasks and estimators, from their keys to their results."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -169,6 +170,8 @@ def test_worker_processes_take_lambdas_and_give_the_same_table(tmp_path, monkeyp
         ({"method": []}, "empty list"),
         ({"relation": rp.equality(2)}, "In the task 'pairs': .* reads 4 features"),
         ({"method": "tied", "hidden": 2}, "needs 6 hidden units"),
+        ({"task": partial(rp.tasks.equality, 3), "train_size": 13}, "only 12 rows"),
+        ({"method": "standard", "epochs": 10**9, "seeds": 1000}, "months"),
         ({"train_size": 61}, "only 60 rows"),
         ({"seeds": 10**6}, "more than 100,000 fits"),
         ({"sedes": 1}, "Did you mean 'seeds'"),

@@ -10,6 +10,7 @@ import polars as pl
 from relprior import relations
 from relprior.errors import InputError
 from relprior.relations import Relation
+from relprior.study.own.fingerprints import fingerprint
 from relprior.study.relation_notation import MAX_LENGTH, spelling, term_of
 from relprior.tables.pairing import pair_columns
 from relprior.tables.selection import select
@@ -28,7 +29,9 @@ _TERM = re.compile(r"(?:`[^`]*+`|[^+])++")
 def relation_among(columns: Sequence[str], given: object) -> tuple[str, Relation]:
     """Return how the table of runs writes a relation, and what it means on these inputs."""
     if isinstance(given, Relation):
-        return str(given), _fitting(given, columns)
+        # Two relations may share a name that is abridged.
+        mark = f" #{fingerprint(given)}" if "..." in str(given) else ""
+        return f"{given}{mark}", _fitting(given, columns)
     if not (isinstance(given, str) and len(given) <= MAX_LENGTH and _TERM.search(given)):
         raise _unreadable(given)
     terms = [_term(columns, " ".join(term.split())) for term in _TERM.findall(given)]

@@ -1,6 +1,5 @@
 """A task's training rows and named test sets, and the part of them that one fit sees."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -182,19 +181,21 @@ def _labels(source: str, name: str, given: Any, rows: int, most_columns: int) ->
     if labels.dtype.kind == "S":
         labels = np.strings.decode(labels, "utf-8", "replace")
     if labels.dtype.kind in "fOU":
-        text = labels.astype(str)
-        blanks = ["", "nan", "inf", "-inf", "None", "<NA>"] if labels.dtype.kind != "U" else [""]
-        if len(blank := np.argwhere(np.isin(text, blanks))):
+        if len(blank := np.argwhere(np.vectorize(_is_blank, otypes=[bool])(labels))):
             raise InputError(
                 f"In {source}, {name}[{blank[0, 0]}] is blank. Fill it in, or leave out its row."
             )
     return np.array(labels.tolist()) if labels.dtype.hasobject else labels
 
 
+def _is_blank(label: object) -> bool:
+    if isinstance(label, str):
+        return not label.strip()
+    return str(label) in ("nan", "inf", "-inf", "None", "<NA>", "NaT")
+
+
 def _split(labels: NDArray, seed: int, groups: NDArray | None) -> tuple[NDArray, NDArray]:
-    with warnings.catch_warnings(action="ignore"):  # It would speak of choosing a strength.
-        splits = splits_of(labels, seed, groups)
-    if not splits:
+    if not (splits := splits_of(labels, seed, groups)):
         raise InputError(
             "No rows can be held out so that two classes are left on both sides. Name a test set, "
             f"or give more {'rows' if groups is None else 'groups'}."

@@ -1,7 +1,9 @@
 """Take a study's own tasks and estimators out of it, and cross them into fits."""
 
+import inspect
 import math
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
@@ -100,7 +102,10 @@ def _by_name(block: Grid, tasks: dict[str, Any], estimators: dict[str, Any]) -> 
                         "The task has no name. Begin it with a line such as [task.faces]."
                     )
                 if _name(f"a {key}", name) in taken or known.setdefault(name, value) != value:
-                    raise InputError(f"Two {key}s are called {name!r}. Give yours another name.")
+                    raise InputError(
+                        f"Two {key}s are called {name!r}. Give yours another name, from Python "
+                        "as {name: value}."
+                    )
                 named[key].append(name)
     return named
 
@@ -113,7 +118,8 @@ def _default_name(key: str, value: Any) -> str:
     if key == "task":
         return getattr(value, "__name__", "task").replace("<lambda>", "task")
     text = " ".join(repr(value).split()).removesuffix("()")
-    return text if len(text) <= MAX_NAME and text[:1].isalpha() else type(value).__name__
+    # What stands in <angle brackets> is an address, which differs from run to run.
+    return text if len(text) <= MAX_NAME and "<" not in text else type(value).__name__
 
 
 def _name(whose: str, name: object) -> str:
@@ -147,10 +153,11 @@ def _task(name: str, given: object, folder: Path) -> OwnTask:
             f"function of the seed, but it is {given!r:.80}."
         )
     distinct: dict[str, Dataset] = {}
+    by_keyword = "seed" in inspect.getfullargspec(given).kwonlyargs  # As in `rp.tasks`.
 
     @cache
     def drawn(seed: int) -> Dataset:
-        data = returned(given(seed))
+        data = returned(given(seed=seed) if by_keyword else given(seed))
         data = distinct.setdefault(fingerprint(data.fingerprints, data.columns), data)
         if sum(each.size for each in distinct.values()) > MAX_CELLS:
             raise InputError(
@@ -227,7 +234,9 @@ def _on_own_task(
 
     for seed, size in product(seeds, sizes):
         data = task.data(seed)
-        data.positions(seed, size)  # Refuses a size that is too large.
+        # This refuses rows that cannot be parted, where the folds only warn of a strength.
+        with warnings.catch_warnings(action="ignore"):
+            data.positions(seed, size)
         for test_set in data.tests:
             _name("a test set", test_set)
         for setting, candidate in entrants(data.columns):
@@ -237,7 +246,7 @@ def _on_own_task(
 def _sizes(given: object) -> list[float]:
     """Return the values of `train_size`, where 1.0 is all the rows."""
     check = partial(KEYS["train_size"].check, "train_size")
-    return [size if size == 1 else check(size) for size in _listed(given) or [[]]]
+    return [1.0 if str(size) in ("1", "1.0") else check(size) for size in _listed(given) or [[]]]
 
 
 def _settings(method: str, values: Grid) -> dict[str, Collection[Any]]:
@@ -261,7 +270,8 @@ def _networks(
 
 
 def _cost(fit: Fit) -> float:
-    """Guess a fit's work, as if it were 20 epochs of the paper's network. Only progress uses it."""
+    """Guess a fit's work, as that of the paper's network. An estimator counts as 20 epochs."""
     rows, features = fit.data.train.X.shape
     used = fit.train_size if fit.train_size > 1 else fit.train_size * rows
-    return 20 * used * (STEP_OVERHEAD + 30 * features)
+    epochs = fit.cell[CELL.index("epochs")] or 20
+    return epochs * used * (STEP_OVERHEAD + 30 * features)
