@@ -52,9 +52,9 @@ def test_verdicts_and_lessons_have_their_own_files_and_leave_the_runs_alone(stud
     text += '[[grid]]\nmethod = "tied"\n[[grid]]\nmethod = "standard"\nepochs = [20, 30]'
     sweep(study("verify = true\nteach = [3, 4]\n" + text), tmp_path)
     runs = (tmp_path / "runs.csv").read_bytes()
-    assert [len(table) for table in read_results(tmp_path)] == [6, 4, 4]
+    assert [len(table) for table in read_results(tmp_path).tables] == [6, 4, 4]
     sweep(study(text), tmp_path / "plain")
-    assert [len(table) for table in read_results(tmp_path / "plain")] == [6, 0, 0]
+    assert [len(table) for table in read_results(tmp_path / "plain").tables] == [6, 0, 0]
     assert (tmp_path / "plain/runs.csv").read_bytes() == runs
 
 
@@ -98,7 +98,7 @@ def test_a_device_trains_stacks_that_score_as_the_engine_does(study, tmp_path, m
 def test_a_device_also_chooses_strengths_verifies_and_teaches(study, tmp_path):
     text = 'n = 3\nmethod = "erbp-l2"\nstrength = "auto"\nepochs = 1\nbatch_size = 12\nseeds = 1'
     runs = sweep(study(text + "\nverify = true\nteach = 3"), tmp_path, device="cpu")
-    assert [len(table) for table in read_results(tmp_path)] == [1, 1, 1]
+    assert [len(table) for table in read_results(tmp_path).tables] == [1, 1, 1]
     assert runs["chosen_strength"].null_count() == 0
 
 

@@ -81,7 +81,9 @@ def test_work_and_outcomes_pickle_small_and_collect_in_any_order():
     study = {"n": 3, "method": "tied", "strength": "auto", "seeds": 2, "verify": 60, "teach": 3}
     done = list(perform(tuple(schedule(study))).items())
     assert max(len(pickle.dumps(each)) for each in [*schedule(study), *done]) < 700
-    for table, same in zip(collect(dict(done)), collect(dict(done[::-1])), strict=True):
+    for table, same in zip(
+        collect(dict(done)).tables, collect(dict(done[::-1])).tables, strict=True
+    ):
         assert len(table) == 2
         assert_frame_equal(table, same)
 
