@@ -42,7 +42,7 @@ def fits(monkeypatch):
     return done
 
 
-def test_the_example_runs_and_tied_is_the_default_classifier(tmp_path):
+def test_the_example_goes_from_a_table_to_a_pdf_and_tied_is_the_default_classifier(tmp_path):
     runs = rp.sweep(ROOT / "examples/faces.toml", tmp_path)
     train, test = (pl.read_csv(ROOT / f"examples/faces{end}.csv") for end in ("", "-blurred"))
     inputs, groups = r"^[ab]_\d$", train.select("a_person", "b_person").to_numpy()
@@ -54,6 +54,10 @@ def test_the_example_runs_and_tied_is_the_default_classifier(tmp_path):
     )
     assert len(runs) == 3 * 3 * 3 * 2
     assert read_results(tmp_path).all_runs.equals(runs)
+    plots = {path.stem: path.read_bytes()[:5] for path in tmp_path.rglob("*.pdf")}
+    names = ["test-sets-faces", "learning-curve-faces-blurred", "learning-curve-faces-strangers"]
+    assert plots == dict.fromkeys(names, b"%PDF-")
+    assert {path.stem for path in tmp_path.rglob("*.tex")} == set(names)
 
 
 def test_an_estimator_is_cloned_and_seeded_and_scored_on_each_test_set(tmp_path):

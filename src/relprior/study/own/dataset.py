@@ -180,11 +180,10 @@ def _labels(source: str, name: str, given: Any, rows: int, most_columns: int) ->
         )
     if labels.dtype.kind == "S":
         labels = np.strings.decode(labels, "utf-8", "replace")
-    if labels.dtype.kind in "fOU":
-        if len(blank := np.argwhere(np.vectorize(_is_blank, otypes=[bool])(labels))):
-            raise InputError(
-                f"In {source}, {name}[{blank[0, 0]}] is blank. Fill it in, or leave out its row."
-            )
+    if len(blank := np.argwhere(np.vectorize(_is_blank, otypes=[bool])(labels))):
+        raise InputError(
+            f"In {source}, {name}[{blank[0, 0]}] is blank. Fill it in, or leave out its row."
+        )
     return np.array(labels.tolist()) if labels.dtype.hasobject else labels
 
 

@@ -67,7 +67,7 @@ def render(results: Results, *, name: str, exports: Exports | None = None) -> st
         extent=wording.extent(results),
         findings=findings(results),
         methods=[name for name in wording.METHOD_NAMES if name in results.all_runs["method"]],
-        only_own=results.runs.is_empty(),
+        has_own=len(results.own) > 0,
         sections=sections,
         only_rules=len(of_kind(results.runs, "rule")) == len(results.runs),
     )

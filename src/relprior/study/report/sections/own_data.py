@@ -77,7 +77,7 @@ def _task(runs: pl.DataFrame) -> dict[str, object]:
         _exhibits(
             "learning curve",
             f"{title}: {name}",
-            f"Accuracy in %, {seeds}",
+            f"Accuracy in %, by the number of training rows, {seeds}",
             _cells(part, "train_size", ticks),
             list(ticks.values()),
         )
