@@ -95,7 +95,7 @@ def test_any_text_is_spelled_for_pdflatex(text, latex):
 
 def test_a_long_latex_table_goes_on_in_another_float_and_loses_no_row():
     entries = [Entry(f"row {i}", "Test", {}, SCORE) for i in range(30)]
-    latex = as_latex(Table("a", "b", "", entries)).decode()
+    latex = as_latex(Table("a", "b", "", entries), "a").decode()
     assert latex.count(r"\toprule") == latex.count(r"\end{table}") == 2
     assert latex.count(r"& 90.0 {\scriptsize[80.0, 95.0]} \\") == 30
 

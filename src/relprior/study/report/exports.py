@@ -25,7 +25,8 @@ class Exports:
             made = {"SVG": ("svg", as_svg(exhibit)), "PDF": ("pdf", as_pdf(exhibit))}
         else:
             stem = self._unused(f"{TABLES}/{file_stem(exhibit)}", "csv")
-            made = {"CSV": ("csv", as_csv(exhibit)), "LaTeX": ("tex", as_latex(exhibit))}
+            label = stem.rpartition("/")[2]
+            made = {"CSV": ("csv", as_csv(exhibit)), "LaTeX": ("tex", as_latex(exhibit, label))}
         self.files |= {f"{stem}.{suffix}": content for suffix, content in made.values()}
         return {kind: f"{stem}.{suffix}" for kind, (suffix, _) in made.items()}
 

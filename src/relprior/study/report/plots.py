@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from relprior.study.report.chart import Panel, Series, chart
 from relprior.study.report.drawing import Drawing
-from relprior.study.report.estimates import NEAR_MISS, TEST, Estimate, over_seeds
+from relprior.study.report.estimates import NEAR_MISS, TEST, Estimate, estimate
 from relprior.study.report.styles import CHANCE, GAVE_UP, STYLES, Style, styles_of
-from relprior.study.report.wording import METHOD_NAMES, by_method, spell
+from relprior.study.report.wording import METHOD_NAMES, methods, spell
 
 ACCURACY_TICKS = (0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1)
 MAX_STEPS = 6
@@ -95,13 +95,10 @@ def stretch(accuracy: ArrayLike) -> NDArray[np.float64]:
 
 
 def _scores(runs: pl.DataFrame, key: str, values: list, accuracy: pl.Expr) -> Scores:
-    return {
-        method: {
-            None if value is None else values.index(value): over_seeds(cell, accuracy)
-            for (value,), cell in part.sort(key).partition_by(key, as_dict=True).items()
-        }
-        for method, part in by_method(runs)
-    }
+    scores: dict[str, dict[int | None, Estimate | None]] = {method: {} for method in methods(runs)}
+    for method, value, seeds in runs.group_by("method", key).agg(accuracy).sort(key).iter_rows():
+        scores[method][None if value is None else values.index(value)] = estimate(seeds)
+    return scores
 
 
 def _methods(scores: Scores, *, joined: int) -> list[Series]:

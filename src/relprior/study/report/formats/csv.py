@@ -6,6 +6,9 @@ from relprior.study.report.estimates import Estimate
 from relprior.study.report.exhibits import Table
 from relprior.tables.writing import defused
 
+DIGITS = 12
+"""Enough for any setting, and few enough that a mean reads 0.6318, not 0.6317999999999999."""
+
 
 def as_csv(table: Table) -> bytes:
     """Return the table as a CSV file. Text that a spreadsheet would run follows an apostrophe."""
@@ -17,4 +20,9 @@ def as_csv(table: Table) -> bytes:
         name: pl.Series(name, [line.get(name) for line in lines], strict=False) for name in names
     }
     safe, _ = defused(columns, ids=())
-    return pl.DataFrame(safe).write_csv().encode()
+    return (
+        pl.DataFrame(safe)
+        .with_columns(pl.col(pl.Float64).round_sig_figs(DIGITS))
+        .write_csv()
+        .encode()
+    )

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from relprior.study.report.exhibits import Entry, Table, file_stem, noted
+from relprior.study.report.exhibits import Entry, Table, noted
 from relprior.study.report.wording import percent
 
 MAX_ROWS = 24
@@ -38,9 +38,9 @@ _ACCENTS = {
 }
 
 
-def as_latex(table: Table) -> bytes:
+def as_latex(table: Table, label: str) -> bytes:
     """Return the table as a float to input, which shrinks if it is wider than the line."""
-    rows = [_row(escaped(label), *map(_cell, cells)) for label, cells in table.rows.items()]
+    rows = [_row(escaped(name), *map(_cell, cells)) for name, cells in table.rows.items()]
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
     caption = escaped(noted(table.title, table.note))
     for start in range(0, len(rows), MAX_ROWS):
@@ -49,7 +49,7 @@ def as_latex(table: Table) -> bytes:
             r"\centering",
             rf"\caption{{{escaped(table.title.rstrip('.'))}, continued.}}"
             if start
-            else rf"\caption{{{caption}}}\label{{tab:{file_stem(table)}}}",
+            else rf"\caption{{{caption}}}\label{{tab:{label}}}",
             r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
@@ -76,7 +76,8 @@ def _letter(letter: str) -> str:
         return " "
     if letter.isascii() and letter.isprintable():
         return letter
-    base, *accents = parts = unicodedata.normalize("NFKD", letter)
+    parts = unicodedata.normalize("NFKD", letter)
+    base, accents = parts[0], parts[1:]
     if accents and base.isascii() and base.isalpha() and set(accents) <= set(_ACCENTS):
         for accent in accents:
             base = f"\\{_ACCENTS[accent]}{{{base}}}"
