@@ -30,7 +30,7 @@ STUDY = 'n = 10\nmethod = ["standard", "tied"]\nepochs = [1, 2]\nseeds = 60'
 
 @pytest.fixture(autouse=True)
 def brief_report(monkeypatch):
-    monkeypatch.setattr(page, "render", lambda results, name: "")
+    monkeypatch.setattr(page, "render", lambda results, **_: "")
 
 
 @contextmanager

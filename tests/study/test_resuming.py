@@ -25,7 +25,7 @@ SMALL = BASE + "epochs = 2\nseeds = 2"
 
 @pytest.fixture(autouse=True)
 def brief_report(monkeypatch):
-    monkeypatch.setattr(page, "render", lambda results, name: f"{len(results.runs)} rows")
+    monkeypatch.setattr(page, "render", lambda results, **_: f"{len(results.runs)} rows")
 
 
 @pytest.fixture
