@@ -69,7 +69,7 @@ def test_the_files_are_the_same_on_one_core_or_two(study, tmp_path):
 
 
 def test_processes_give_the_runs_that_threads_give(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "render", lambda results, name: "")
+    monkeypatch.setattr(page, "render", lambda results, **_: "")
     path = study("n = 10\nepochs = [1, 2]\nseeds = 8")
     threaded = sweep(path, tmp_path / "threads", jobs=2)
     monkeypatch.setattr(sweeping, "MANY_UNITS", 1)
@@ -84,7 +84,7 @@ def test_a_device_trains_stacks_that_score_as_the_engine_does(study, tmp_path, m
         sizes.append(len(jobs))
         return train_many(jobs, **options)
 
-    monkeypatch.setattr(page, "render", lambda results, name: "")
+    monkeypatch.setattr(page, "render", lambda results, **_: "")
     monkeypatch.setattr(training, "train_many", counting)
     path = study(
         'n = 4\nmethod = ["standard", "erbp-l2"]\nstrength = [0.1, 1]\nepochs = [1, 2]\nseeds = 3'

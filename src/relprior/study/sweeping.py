@@ -98,7 +98,7 @@ def run_study(
         results = _complete(costs, folder / JOURNAL_FILE, hardware, progress, begin)
         set_aside(folder, results)
         tables = write_results(results, folder)
-        # Matplotlib takes a second to import, which no worker and no refusal need wait for.
+        # The report takes a while to import, which no worker and no refusal need wait for.
         from relprior.study.report.page import write_report
 
         write_report(results, folder / REPORT_FILE, name=name)
