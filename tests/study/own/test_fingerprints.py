@@ -1,4 +1,6 @@
 import numpy as np
+from scipy.stats import loguniform
+from sklearn.model_selection import RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
@@ -23,11 +25,16 @@ def estimators():
     def scaled(factor):
         return make_pipeline(FunctionTransformer(lambda X: X * factor), SVC())
 
+    def search(most):
+        (spread := loguniform(1, most)).random_state = np.random.RandomState()
+        return RandomizedSearchCV(SVC(), {"C": spread})
+
     long = np.zeros(5000)
     return [
         *(SVC(), SVC(C=2), SVC(class_weight={0: 1, 1: 2}), SVC(class_weight={0: 1, 1: 3})),
         *(scaled(1), scaled(2), scaled(long), scaled(np.where(np.arange(5000) == 2500, 1, long))),
         *(FunctionTransformer(np.abs), FunctionTransformer(np.square)),
+        *(search(9), search(10)),
         *(from_notebook(), from_notebook(limit=2), from_notebook(sign="<")),
     ]
 

@@ -46,6 +46,8 @@ def _members(value: Any) -> list[Any]:
             return list(value)
         case set() | frozenset():
             return sorted(map(fingerprint, value))
+        case np.random.RandomState():  # The seed takes its place. SciPy's distributions hold one.
+            return []
         case ModuleType():
             return [value.__name__]
         case CodeType():
