@@ -132,3 +132,12 @@ def test_a_pdf_embeds_truetype_alone_and_is_the_same_on_another_day(monkeypatch)
     as_pdf(plot_of("other letters: ßø"))
     monkeypatch.setattr(time, "time", lambda: 2e9)
     assert as_pdf(plot_of("λ")) == pdf
+
+
+def test_the_scale_ends_at_the_ticks_around_the_intervals():
+    drawing = accuracy_by_case({"tied": {"a": Estimate(0.7, 0.6, 0.8, 3)}}, "Test set")
+    assert [word for word in words(Plot("a", "b", "", drawing)) if word.isdigit()] == [
+        "50",
+        "75",
+        "90",
+    ]

@@ -126,11 +126,12 @@ def _series(
 
 
 def _accuracy_panel(name: str, series: Sequence[Series]) -> Panel:
-    """Show from the tick below the lowest point up to 100%."""
+    """Show from the tick below the lowest point to the tick above the highest."""
     heights = stretch(ACCURACY_TICKS).tolist()
     drawn = [y for each in series for part in (each.marks, *each.bars) for _, y in part]
     levels = [each.level for each in series if each.level is not None]
-    lowest = min(drawn + levels, default=0)
+    lowest, highest = min(drawn + levels, default=0), max(drawn + levels, default=heights[-1])
     first = np.clip(np.searchsorted(heights, lowest, "right") - 1, 0, len(heights) - 3)
+    last = max(np.searchsorted(heights, highest), first + 2)
     ticks = [(y, f"{100 * tick:g}") for y, tick in zip(heights, ACCURACY_TICKS, strict=True)]
-    return Panel(name, dict(ticks[first:]), series)
+    return Panel(name, dict(ticks[first : last + 1]), series)
