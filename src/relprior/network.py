@@ -56,10 +56,11 @@ class Network:
             X = activity = np.asarray(X, dtype=dtype or self.dtype)
             for index, (weight, bias) in enumerate(self.layers):
                 if index > 0:
-                    activity = np.maximum(activity, 0)
+                    np.maximum(activity, 0, out=activity)
                 if index == self.fused_layer:
                     activity = np.concatenate([activity, self.relation.differences(X)], axis=-1)
-                activity = activity @ weight.T + bias
+                activity = activity @ weight.T
+                activity += bias
         return activity
 
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:

@@ -81,6 +81,8 @@ def _tolerates(distance: NDArray, labelled: NDArray[np.bool_], rows: int) -> boo
 
     Noise in the values gives it to the nearest ones, while a wrong label falls anywhere.
     """
+    if not labelled.any():
+        return False
     _, rank = np.unique(distance, return_inverse=True)
     majority = np.cumsum(np.bincount(rank, np.where(labelled, 1, -1))).max(initial=0)
     return bool(majority > _by_accident(labelled.sum() - majority, rows))

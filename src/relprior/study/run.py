@@ -92,21 +92,25 @@ class Run:
     @property
     def training(self) -> Settings:
         """The run as the trainers take it. Under "auto" its strength is a placeholder."""
-        setting = self.setting
-        return Settings(
-            relation=relation_on(setting.task, setting.n, setting.relation),
-            method=setting.method,
-            hidden=setting.hidden,
-            depth=setting.depth,
-            strength=1.0 if setting.strength == AUTO else setting.strength or 0.0,
-            reduction=setting.reduction or "sum",
-            optimizer=setting.optimizer,
-            lr=setting.lr,
-            epochs=self.checkpoints[-1],
-            batch_size=setting.batch_size,
-            seed=self.seed,
-            truncate=True,
-        )
+        return _settings(self.setting, self.checkpoints[-1], self.seed)
+
+
+@lru_cache(maxsize=4)
+def _settings(setting: GridCell, epochs: int, seed: int) -> Settings:
+    return Settings(
+        relation=relation_on(setting.task, setting.n, setting.relation),
+        method=setting.method,
+        hidden=setting.hidden,
+        depth=setting.depth,
+        strength=1.0 if setting.strength == AUTO else setting.strength or 0.0,
+        reduction=setting.reduction or "sum",
+        optimizer=setting.optimizer,
+        lr=setting.lr,
+        epochs=epochs,
+        batch_size=setting.batch_size,
+        seed=seed,
+        truncate=True,
+    )
 
 
 def networks(run: Run) -> list[Network]:

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from multiprocessing import resource_tracker
@@ -21,6 +21,7 @@ from relprior.errors import RelpriorError
 from relprior.study.results import Outcomes
 from relprior.study.work import Batch, perform
 from relprior.training import cancelling
+from relprior.training.trainers import compile_engine
 
 Finished = Generator[tuple[Batch, Outcomes], None, None]
 
@@ -76,6 +77,11 @@ def in_processes(batches: Iterable[Batch], jobs: int) -> Finished:
             return pool.submit(perform, batch)
 
     try:
+        # Two workers compile one kernel each, and all then load both from the disk.
+        with _interrupts_held():
+            compiling = [pool.submit(compile_engine, batch_size) for batch_size in (1, 2)]
+        while wait(compiling, POLL_SECONDS).not_done:
+            pass
         yield from as_finished(batches, submit, lambda: 2 * jobs)
     except BrokenExecutor as error:
         raise RelpriorError(

@@ -1,5 +1,6 @@
 """The rule tasks as data: each symbol of a pattern becomes a vector, and the test has new ones."""
 
+from functools import lru_cache
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -42,18 +43,26 @@ def vectors(
     noise = real_number("noise", noise)
     require_room(examples + TEST_ROWS, rule.slots * width)
 
-    def part(stream: int, symbols: int, count: int) -> tuple[NDArray, NDArray]:
-        rng = np.random.default_rng([seed, stream])
-        require_room(symbols, width)
-        codes = rng.normal(size=(symbols, width))
-        problems, answers = rule.draw(rng, symbols, count)
-        X = codes[problems].reshape(count, -1)
-        return (X + noise * rng.normal(size=X.shape)).astype(np.float32), answers
+    taught = whole_number("train_symbols", train_symbols)
+    unseen = whole_number("test_symbols", test_symbols)
+    train = _part(rule, width, noise, (seed, 7), taught, examples)
+    test = _test_part(rule, width, noise, (seed, 8), unseen, TEST_ROWS)
+    return Split(*train, *(array.copy() for array in test))
 
-    return Split(
-        *part(7, whole_number("train_symbols", train_symbols), examples),
-        *part(8, whole_number("test_symbols", test_symbols), TEST_ROWS),
-    )
+
+def _part(
+    rule: Rule, width: int, noise: float, stream: tuple[int, int], symbols: int, count: int
+) -> tuple[NDArray, NDArray]:
+    rng = np.random.default_rng(stream)
+    require_room(symbols, width)
+    codes = rng.normal(size=(symbols, width))
+    problems, answers = rule.draw(rng, symbols, count)
+    X = codes[problems].reshape(count, -1)
+    return (X + noise * rng.normal(size=X.shape)).astype(np.float32), answers
+
+
+_test_part = lru_cache(maxsize=1)(_part)
+"""Each size of training set has the same test rows, which are most of the drawing."""
 
 
 def same_different(width: int = 32, **options: Unpack[Options]) -> Split:

@@ -107,7 +107,7 @@ class Settings:
 
     def shuffler(self) -> np.random.Generator:
         """Return the generator whose successive permutations order the rows of each epoch."""
-        return np.random.default_rng([self.seed, 2])
+        return shuffler_of(self.seed)
 
     def _shapes(self, classes: int) -> list[tuple[int, int]]:
         method, widths = self.definition, [self.hidden] * self.depth
@@ -125,3 +125,8 @@ class Settings:
                 "Use fewer features or a smaller network."
             )
         return shapes
+
+
+def shuffler_of(seed: int) -> np.random.Generator:
+    """Return `Settings.shuffler`, which depends on the seed alone."""
+    return np.random.default_rng([seed, 2])

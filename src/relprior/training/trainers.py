@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from relprior.checks import one_of
 from relprior.errors import InputError
 from relprior.network import Layer, Network
+from relprior.relations import equality
 from relprior.training.forking import load_engine
 from relprior.training.rows import Rows, on_demand, take
 from relprior.training.settings import Settings
@@ -78,6 +79,14 @@ def train_many(
     ready = [_prepare(job, dtype) for job in jobs]
     found = iter(stacked.train([run for _, runs in ready for run in runs], device))
     return [_after(held, islice(found, len(runs))) for held, runs in ready]
+
+
+def compile_engine(batch_size: int) -> None:
+    """Have the engine compile and cache its kernel for a batch size, by taking one step."""
+    settings = Settings(
+        relation=equality(1), method="standard", hidden=1, epochs=1, batch_size=batch_size
+    )
+    train(settings, np.zeros((batch_size, 2)), np.zeros(batch_size))
 
 
 def choose_backend(backend: str, device: str) -> str:

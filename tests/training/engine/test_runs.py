@@ -41,7 +41,7 @@ def test_decaying_weights_never_turn_denormal(adam):
     machine = pack(start, settings(strength=3), 1)
     orders = np.tile(np.arange(750), (30, 1))
     examples = pack_examples(start.network, X, y, np.ones(len(y), X.dtype))
-    run_epochs(machine, examples, orders, np.full(30, 0.01), adam, 0)
+    run_epochs(machine, examples, orders, np.full(30, 0.01), adam)
     assert abs(machine.state[machine.state != 0]).min() >= np.finfo(np.float32).tiny
     assert np.float32(1e-38) / np.float32(100) > 0, "the process must still have its denormals"
 

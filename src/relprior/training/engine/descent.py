@@ -13,7 +13,6 @@ from relprior.training.engine.lanes import (
     magnitude,
     multiply_add,
     store,
-    times_sign,
     total,
     twice_root_plus,
     zero_unless_above,
@@ -26,7 +25,9 @@ from relprior.training.engine.layout import (
     DEFAULT,
     L1,
     L2,
+    LIVE,
     MOMENTUM,
+    NO_PRIOR,
     NORM,
     PROXIMAL,
     ROWS,
@@ -42,7 +43,7 @@ from relprior.training.settings import ADAM_BETAS, ADAM_EPSILON
 BETA_1, BETA_2 = ADAM_BETAS
 
 FLUSH_EVERY = 128
-"""Steps between calls of `flush`: 0.9¹²⁸·NEGLIGIBLE is still a normal float32."""
+"""Steps between flushes: 0.9¹²⁸·NEGLIGIBLE is still a normal float32."""
 
 ROUNDER = NEGLIGIBLE * 2**24
 """Adding this and taking it away rounds a negligible float32 to 0, so that it decays no further."""
@@ -64,6 +65,7 @@ def next_step(machine: Machine, adam: bool, lr: float) -> Step:
     Adam moves a weight by lr·m̂ / (√v̂ + ε). We store m and v without their factors (1 − β), and
     fold those and the bias corrections into `rate` and `epsilon`, once for all the weights.
     """
+    machine.clock[0] += 1
     if not adam:
         return Step(False, lr, lr, 0.0)
     warmth = machine.warmth
@@ -81,15 +83,26 @@ def update(machine: Machine, layer: int, batch: int, step: Step) -> None:
     by_row, by_lane = machine.activity[layer], machine.delta[layer]
     if layer == len(machine.layers) - 1:
         by_row, by_lane = by_lane, by_row
-    for block in range(machine.layers[layer, BLOCKS]):
+    for block in range(machine.layers[layer, LIVE]):
         first, lane = start + block * rows, block * LANES
         if batch > 1:
             multiply(machine.scratch, by_row[:batch, :rows].T, by_lane[:, lane:], indices(batch))
         vector = load(by_lane, (0, lane))
-        for row in range(rows):
-            gradient = load(machine.scratch, (row, 0)) if batch > 1 else by_row[0, row] * vector
-            strength = load(machine.state, (STRENGTH, first + row, 0))
-            descend(machine.state, first + row, 1, gradient, norm, strength, step)
+        # With a constant for the norm, the commonest case compiles to a loop without its tests.
+        if norm == NO_PRIOR:
+            _update_block(machine, first, by_row[0, :rows], vector, batch, NO_PRIOR, step)
+        else:
+            _update_block(machine, first, by_row[0, :rows], vector, batch, norm, step)
+
+
+@inlined
+def _update_block(
+    machine: Machine, first: int, scales: NDArray, vector: Any, batch: int, norm: int, step: Step
+) -> None:
+    for row in range(len(scales)):
+        gradient = load(machine.scratch, (row, 0)) if batch > 1 else scales[row] * vector
+        strength = load(machine.state, (STRENGTH, first + row, 0))
+        descend(machine.state, first + row, 1, gradient, norm, strength, step)
 
 
 @inlined
@@ -117,10 +130,17 @@ def shrink_groups(machine: Machine, lr: float) -> None:
 
 @inlined
 def flush(machine: Machine) -> None:
-    """Zero the momenta that are decaying toward the denormal range."""
-    for row in range(machine.state.shape[1]):
-        m = load(machine.state, (MOMENTUM, row, 0))
-        store(machine.state, (MOMENTUM, row, 0), zero_unless_above(m, magnitude(m), NEGLIGIBLE))
+    """Zero the weights and momenta that are decaying toward the denormal range under Adam.
+
+    It is called after each step, and acts after every FLUSH_EVERY.
+    """
+    if machine.clock[0] % FLUSH_EVERY:
+        return
+    state = machine.state
+    for row in range(state.shape[1]):
+        weight, m = load(state, (WEIGHT, row, 0)), load(state, (MOMENTUM, row, 0))
+        store(state, (WEIGHT, row, 0), zero_unless_above(weight, magnitude(weight), NEGLIGIBLE))
+        store(state, (MOMENTUM, row, 0), zero_unless_above(m, magnitude(m), NEGLIGIBLE))
 
 
 @inlined
@@ -130,19 +150,22 @@ def descend(
     """Move one row of weights, given the cross entropy's gradient scale·vector, and return it."""
     weight, default = load(state, (WEIGHT, row, 0)), load(state, (DEFAULT, row, 0))
     if step.adam:
-        gradient = _plus_penalty(scale * vector, norm, strength, weight - default)
-        m = multiply_add(BETA_1, load(state, (MOMENTUM, row, 0)), gradient)
-        v = multiply_add(BETA_2, load(state, (VARIANCE, row, 0)), NEGLIGIBLE**2)  # Never 0.
-        v = multiply_add(gradient, gradient, v)
-        store(state, (MOMENTUM, row, 0), m)
-        store(state, (VARIANCE, row, 0), v)
-        weight = multiply_add(-step.rate, m / twice_root_plus(v, step.epsilon), weight)
+        if norm == L1:
+            gradient = multiply_add(scale, vector, _times_sign(strength, weight - default))
+        elif norm == L2:
+            gradient = multiply_add(2 * strength, weight - default, scale * vector)
+        else:
+            gradient = scale * vector
+        weight = multiply_add(-step.rate, _adam_direction(state, row, gradient, step), weight)
     else:
-        weight = _plus_penalty(weight, norm, -step.rate * strength, weight - default)
+        if norm == L1:
+            weight = weight - _times_sign(step.rate * strength, weight - default)
+        elif norm == L2:
+            offset = weight - default + ROUNDER - ROUNDER
+            weight = multiply_add(-2 * step.rate * strength, offset, weight)
         weight = multiply_add(scale, -step.rate * vector, weight)
     if norm == PROXIMAL:
-        offset = weight - default
-        weight = default + (offset - clip(offset, step.lr * strength))
+        weight = clip(default, weight - step.lr * strength, weight + step.lr * strength)
     elif norm == DECAY:
         offset = (weight - default) / multiply_add(step.lr, strength, 1)
         weight = default + zero_unless_above(offset, magnitude(offset), NEGLIGIBLE)
@@ -151,10 +174,16 @@ def descend(
 
 
 @inlined
-def _plus_penalty(value: Any, norm: int, strength: Any, offset: Any) -> Any:
-    """Add the slope of the penalty on weights that are `offset` from their defaults."""
-    if norm == L1:
-        return value + times_sign(strength, offset)
-    if norm == L2:
-        return multiply_add(2 * strength, offset + ROUNDER - ROUNDER, value)
-    return value
+def _adam_direction(state: NDArray, row: int, gradient: Any, step: Step) -> Any:
+    m = multiply_add(BETA_1, load(state, (MOMENTUM, row, 0)), gradient)
+    v = multiply_add(BETA_2, load(state, (VARIANCE, row, 0)), NEGLIGIBLE**2)  # So it is never 0.
+    v = multiply_add(gradient, gradient, v)
+    store(state, (MOMENTUM, row, 0), m)
+    store(state, (VARIANCE, row, 0), v)
+    return m / twice_root_plus(v, step.epsilon)
+
+
+@inlined
+def _times_sign(size: Any, x: Any) -> Any:
+    """Return size·sign(x), as a ramp so steep that only a negligible x is on it."""
+    return clip(x * NEGLIGIBLE**-2, 0 - size, size)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from relprior.training.engine import shallow
 from relprior.training.engine.compilation import cached, inlined, short_loops, source_digest
-from relprior.training.engine.descent import FLUSH_EVERY, flush, next_step, shrink_groups, update
+from relprior.training.engine.descent import flush, next_step, shrink_groups, update
 from relprior.training.engine.layout import Examples, Machine
 from relprior.training.engine.propagation import (
     backward,
@@ -17,28 +17,23 @@ from relprior.training.engine.propagation import (
     set_row,
 )
 
-Kernel = Callable[[Machine, Examples, NDArray, NDArray, bool, int], None]
+Kernel = Callable[[Machine, Examples, NDArray, NDArray, bool], None]
 
 
 def run_epochs(
-    machine: Machine, examples: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
+    machine: Machine, examples: Examples, orders: NDArray, rates: NDArray, adam: bool
 ) -> None:
-    """Train for one epoch on each row of `orders`, at the learning rates in `rates`.
-
-    An order may be the rest of an epoch, or a part of it, that has already taken `steps` steps.
-    """
+    """Train for one epoch on each row of `orders`, at the learning rates in `rates`."""
     kernel = _shallow if shallow.is_shallow(machine) else _general
-    kernel(machine, examples, orders, rates, adam, steps)
+    kernel(machine, examples, orders, rates, adam)
 
 
 @inlined
-def _run_epoch(
-    machine: Machine, examples: Examples, order: NDArray, adam: bool, lr: float, steps: int
-) -> None:
+def _run_epoch(machine: Machine, examples: Examples, order: NDArray, adam: bool, lr: float) -> None:
     short_loops()
     inputs, fused, labels, weights = examples
     batch_size, readout = machine.activity.shape[1], len(machine.layers) - 1
-    for count, start in enumerate(range(0, len(order), batch_size), steps):
+    for start in range(0, len(order), batch_size):
         batch = min(batch_size, len(order) - start)
         for example in range(batch):
             row = order[start + example]
@@ -59,7 +54,7 @@ def _run_epoch(
             update(machine, layer, batch, step)
         if len(machine.groups):
             shrink_groups(machine, lr)
-        if adam and count % FLUSH_EVERY == 0:
+        if adam:
             flush(machine)
 
 
@@ -67,21 +62,21 @@ def _compile(digest: str) -> tuple[Kernel, Kernel]:
     # Naming the digest puts it in a kernel's closure, and so in the cache's key.
     @cached
     def general_epochs(
-        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
+        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool
     ) -> None:
         digest  # noqa: B018
         short_loops()
         for epoch in range(len(orders)):
-            _run_epoch(machine, rows, orders[epoch], adam, rates[epoch], steps)
+            _run_epoch(machine, rows, orders[epoch], adam, rates[epoch])
 
     @cached
     def shallow_epochs(
-        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool, steps: int
+        machine: Machine, rows: Examples, orders: NDArray, rates: NDArray, adam: bool
     ) -> None:
         digest  # noqa: B018
         short_loops()
         for epoch in range(len(orders)):
-            shallow.run_epoch(machine, rows, orders[epoch], adam, rates[epoch], steps)
+            shallow.run_epoch(machine, rows, orders[epoch], adam, rates[epoch])
 
     return general_epochs, shallow_epochs
 

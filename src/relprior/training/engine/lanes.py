@@ -186,29 +186,14 @@ def magnitude(_typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def times_sign(_typing: Any, size: Any, x: Any) -> Any:
-    """Return size·sign(x), where sign(0) = 0."""
+def clip(_typing: Any, x: Any, low: Any, high: Any) -> Any:
+    """Return the nearest value to x from low to high. NaN limits give NaN."""
 
-    def operation(builder: Any, size: Any, x: Any) -> Any:
-        zero, bits = ir.Constant(x.type, None), ir.VectorType(ir.IntType(width), LANES)
-        sign = builder.and_(builder.bitcast(x, bits), ir.Constant(bits, 1 << width - 1))
-        signed = builder.bitcast(builder.xor(builder.bitcast(size, bits), sign), x.type)
-        return builder.select(builder.fcmp_unordered("!=", x, zero), signed, zero)
-
-    width = x.dtype.bitwidth
-    return _lanewise(operation, size, x)
-
-
-@intrinsic
-def clip(_typing: Any, x: Any, limit: Any) -> Any:
-    """Return the nearest value to x from −limit to limit."""
-
-    def operation(builder: Any, x: Any, high: Any) -> Any:
-        low = builder.fneg(high)
+    def operation(builder: Any, x: Any, low: Any, high: Any) -> Any:
         x = builder.select(builder.fcmp_ordered("<", x, high), x, high)
         return builder.select(builder.fcmp_ordered(">", x, low), x, low)
 
-    return _lanewise(operation, x, limit)
+    return _lanewise(operation, x, low, high)
 
 
 @intrinsic

@@ -9,6 +9,7 @@ What a layer reads is laid out as [features or units | 1 | extras]. The extras a
 in a fused layer, and in a tied one the pool: the sum of the comparison units, whose weight is μ.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from relprior.training.start import Start
 # The planes of Machine.state.
 WEIGHT, DEFAULT, MOMENTUM, VARIANCE, STRENGTH = range(5)
 # The columns of Machine.layers.
-START, BLOCKS, ROWS, NORM, AWAKE = range(5)
+START, BLOCKS, ROWS, NORM, AWAKE, LIVE = range(6)
 NO_PRIOR, L1, L2, PROXIMAL, DECAY, GROUP = range(6)
 _NORMS = {"l1": L1, "l2": L2, "proximal": PROXIMAL, "decay": DECAY, "group": GROUP}
 
@@ -36,10 +37,12 @@ class Machine(NamedTuple):
     layers: NDArray  # (layer, column): where each layer lies in `state`, and its prior
     groups: NDArray  # (group + 1,): the first input of each group, and then the end; or empty
     awake: NDArray  # (layer, input): its first AWAKE entries are the inputs of no group at rest
+    units: NDArray  # (unit,): which of the network's units is at each place of the first layer
     activity: NDArray  # (layer, example, input): what each layer reads
     delta: NDArray  # (layer, example, unit): the loss's gradient at each layer's output
     scratch: NDArray  # (row, LANES): the gradient of one block, or transposed weights
     pool: NDArray  # (unit,): TIED_GAIN for each unit of the first layer that is tied; or empty
+    clock: NDArray  # (1,): how many steps have been taken
     warmth: NDArray  # (2,): Adam's bias corrections, 1 − βᵗ
 
 
@@ -69,11 +72,11 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
     network = _with_pool(start.network, start.tied)
     blocks = [_to_blocks(network, index, layer) for index, layer in enumerate(network.layers)]
     sizes = [array.shape[0] * array.shape[1] for array in blocks]
-    layers = np.zeros((len(blocks), 5), np.intp)
+    layers = np.zeros((len(blocks), 6), np.intp)
     layers[:, START] = np.cumsum([0, *sizes[:-1]])
     layers[:, [BLOCKS, ROWS]] = [array.shape[:2] for array in blocks]
-    layers[:, AWAKE] = layers[:, ROWS]
-    width = _padded(max(layers[:, BLOCKS].max() * LANES, layers[:, ROWS].max()))
+    layers[:, AWAKE], layers[:, LIVE] = layers[:, ROWS], layers[:, BLOCKS]
+    width = _padded(max(max(len(array) * LANES, array.shape[1]) for array in blocks))
     width |= LANES  # Rows a power of two apart would compete for the same lines of the cache.
 
     def allocate(*shape: int) -> NDArray:
@@ -84,19 +87,21 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
         layers=layers,
         groups=_group_edges(start),
         awake=np.tile(np.arange(width, dtype=np.uintp), (len(blocks), 1)),
+        units=np.arange(len(network.layers[0].bias)),
         activity=allocate(len(blocks), batch_size, width),
         delta=allocate(len(blocks), batch_size, width),
         scratch=allocate(width, LANES),
         pool=allocate(_padded(start.tied)),
+        clock=np.zeros(1, np.intp),
         warmth=np.zeros(2),
     )
     for index, array in enumerate(blocks):
-        _view(machine, WEIGHT, index)[:] = array
+        blocks_of(machine, WEIGHT, index)[:] = array
         machine.activity[index, :, _bias_position(network, index)] = 1
     for index, prior in enumerate(start.priors):
         machine.layers[index, NORM] = _NORMS[prior.norm]
         for plane, layer in (DEFAULT, prior.default), (STRENGTH, prior.strength_by_weight()):
-            _view(machine, plane, index)[:] = _to_blocks(network, index, layer)
+            blocks_of(machine, plane, index)[:] = _to_blocks(network, index, layer)
     machine.pool[: start.tied] = TIED_GAIN
     return machine
 
@@ -105,12 +110,19 @@ def unpack(machine: Machine, like: Network) -> Network:
     """Copy the present weights into a network of the same shape as `like`."""
     tied = int(np.count_nonzero(machine.pool))
     like, layers = _with_pool(like, tied), []
-    for index, (weight, _) in enumerate(like.layers):
-        blocks = _view(machine, WEIGHT, index)
+    for index, layer in enumerate(like.layers):
+        blocks = blocks_of(machine, WEIGHT, index)
         matrix = blocks.transpose(1, 0, 2).reshape(blocks.shape[1], -1)
-        matrix = (matrix if _is_readout(like, index) else matrix.T)[: len(weight)]
-        bias = matrix[:, _bias_position(like, index)]
-        layers.append(Layer(matrix.take(_weight_positions(like, index), axis=1), bias.copy()))
+        matrix = (matrix if _is_readout(like, index) else matrix.T)[: len(layer.bias)]
+        plain, bias = _plain_inputs(like, index), _bias_position(like, index)
+        weight = np.empty(layer.weight.shape, like.dtype)
+        weight[:, :plain] = matrix[:, :plain]
+        weight[:, plain:] = matrix[:, bias + 1 : bias + 1 + weight.shape[1] - plain]
+        layers.append(Layer(weight, matrix[:, bias].copy()))
+    if machine.layers[0, LIVE] < machine.layers[0, BLOCKS]:
+        places, (first, second, *_) = np.argsort(machine.units), layers
+        layers[0] = Layer(first.weight[places], first.bias[places])
+        second.weight[:, : len(places)] = second.weight[:, places]
     if tied:
         weight, shared = layers[1].weight[:, :-1].copy(), layers[1].weight[:, -1:]
         weight[:, :tied] = tied_weights(shared, weight[:, :tied])
@@ -134,19 +146,20 @@ def _with_pool(network: Network, tied: int) -> Network:
 
 
 def _to_blocks(network: Network, index: int, layer: Layer) -> NDArray:
-    positions, bias = _weight_positions(network, index), _bias_position(network, index)
-    units, inputs = len(layer.bias), max(positions[-1], bias) + 1
-    readout = _is_readout(network, index)
+    plain, bias = _plain_inputs(network, index), _bias_position(network, index)
+    units, inputs = len(layer.bias), bias + 1 + network.layers[index].weight.shape[1] - plain
+    readout, extras = _is_readout(network, index), layer.weight[:, plain:]  # A prior has no μ.
     shape = (units, _padded(inputs)) if readout else (_padded(units), inputs)
     matrix = np.zeros(shape, network.dtype)
-    matrix[:units, positions[: layer.weight.shape[1]]] = layer.weight  # A prior has no μ.
-    matrix[:units, bias] = layer.bias
+    matrix[:units, :plain], matrix[:units, bias] = layer.weight[:, :plain], layer.bias
+    matrix[:units, bias + 1 : bias + 1 + extras.shape[1]] = extras
     matrix = matrix if readout else matrix.T
     return matrix.reshape(len(matrix), -1, LANES).transpose(1, 0, 2)
 
 
-def _view(machine: Machine, plane: int, index: int) -> NDArray:
-    start, blocks, rows = machine.layers[index, [START, BLOCKS, ROWS]]
+def blocks_of(machine: Machine, plane: int, index: int) -> NDArray:
+    """Return one plane of one layer, as a view of shape (block, row, LANES)."""
+    start, blocks, rows = machine.layers[index, START : ROWS + 1].tolist()
     return machine.state[plane, start : start + blocks * rows].reshape(blocks, rows, LANES)
 
 
@@ -161,13 +174,6 @@ def _bias_position(network: Network, index: int) -> int:
     return _padded(plain) if index else plain
 
 
-def _weight_positions(network: Network, index: int) -> NDArray:
-    plain = _plain_inputs(network, index)
-    positions = np.arange(network.layers[index].weight.shape[1])
-    positions[plain:] += _bias_position(network, index) + 1 - plain
-    return positions
-
-
 def _is_readout(network: Network, index: int) -> bool:
     return index == len(network.layers) - 1
 
@@ -178,7 +184,7 @@ def _padded(count: int) -> int:
 
 def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> NDArray:
     """Return zeros that start on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     memory = np.zeros(size + LANES, dtype)
     skip = -memory.ctypes.data % 64 // dtype.itemsize
     return memory[skip : skip + size].reshape(shape)

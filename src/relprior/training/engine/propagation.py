@@ -17,7 +17,7 @@ from relprior.training.engine.lanes import (
     zero_unless_above,
     zeros,
 )
-from relprior.training.engine.layout import AWAKE, BLOCKS, ROWS, START, WEIGHT, Machine
+from relprior.training.engine.layout import AWAKE, BLOCKS, LIVE, ROWS, START, WEIGHT, Machine
 
 NEGLIGIBLE = 1e-15
 """Smaller gradients are dropped: their squares would be denormal, and slow on many processors."""
@@ -32,10 +32,10 @@ def multiply(out: NDArray, scalars: NDArray, vectors: NDArray, terms: Iterable[i
     rows = len(scalars)
     if rows < 4:
         for r in range(rows):
-            a = zeros(out)
+            a = b = zeros(out)  # Two sums take turns, so that neither waits for its last term.
             for k in terms:
-                a = multiply_add(scalars[r, k], load(vectors, (k, 0)), a)
-            store(out, (r, 0), a)
+                a, b = b, multiply_add(scalars[r, k], load(vectors, (k, 0)), a)
+            store(out, (r, 0), a + b)
         return
     for start in range(0, rows, 4):  # Four independent sums keep the multipliers busy.
         r = min(start, rows - 4)  # The last four may overlap those before them.
@@ -72,7 +72,7 @@ def forward(machine: Machine, layer: int, batch: int) -> None:
     start, rows = machine.layers[layer, START], machine.layers[layer, ROWS]
     inputs, outputs = machine.activity[layer, :batch], machine.activity[layer + 1]
     awake = machine.awake[layer, : machine.layers[layer, AWAKE]]
-    for block in range(machine.layers[layer, BLOCKS]):
+    for block in range(machine.layers[layer, LIVE]):
         lane = block * LANES
         multiply(outputs[:, lane:], inputs, machine.state[WEIGHT, start + block * rows :], awake)
         for example in range(batch):
@@ -132,7 +132,7 @@ def backward(machine: Machine, batch: int) -> None:
             _backward_in_blocks(machine, layer, batch)
             continue
         for example in range(batch):
-            for unit in range(layers[layer - 1, BLOCKS] * LANES):
+            for unit in range(layers[layer - 1, LIVE] * LANES):
                 delta[layer - 1, example, unit] = (
                     _row_product(machine, layer, unit, delta[layer, example])
                     if activity[layer, example, unit] > 0

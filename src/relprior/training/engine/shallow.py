@@ -11,7 +11,7 @@ import math
 from numpy.typing import NDArray
 
 from relprior.training.engine.compilation import inlined, short_loops
-from relprior.training.engine.descent import FLUSH_EVERY, Step, descend, flush, next_step
+from relprior.training.engine.descent import Step, descend, flush, next_step
 from relprior.training.engine.lanes import (
     LANES,
     load,
@@ -25,6 +25,7 @@ from relprior.training.engine.layout import (
     BLOCKS,
     L1,
     L2,
+    LIVE,
     NO_PRIOR,
     NORM,
     PROXIMAL,
@@ -51,10 +52,8 @@ def is_shallow(machine: Machine) -> bool:
 
 
 @inlined
-def run_epoch(
-    machine: Machine, examples: Examples, order: NDArray, adam: bool, lr: float, steps: int
-) -> None:
-    """Take a step on each row in `order`, after `steps` earlier ones in the same epoch."""
+def run_epoch(machine: Machine, examples: Examples, order: NDArray, adam: bool, lr: float) -> None:
+    """Take a step on each row in `order`."""
     short_loops()
     inputs, fused, labels, weights = examples
     set_row(machine.activity[0, 0], inputs[order[0]])
@@ -70,8 +69,8 @@ def run_epoch(
         error = weights[row] / (1 + math.exp(sign * _margin(machine)))
         error = -sign * (0 if error < NEGLIGIBLE else error)
         _update_readout(machine, error, step)
-        _update_and_forward(machine, inputs[row], inputs[following], error, step, count)
-        if adam and (steps + count) % FLUSH_EVERY == 0:
+        _update_and_forward(machine, inputs[row], inputs[following], error, step)
+        if adam:
             flush(machine)
 
 
@@ -106,41 +105,41 @@ def _update_readout(machine: Machine, error: float, step: Step) -> None:
 
 @inlined
 def _update_and_forward(
-    machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step, count: int
+    machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step
 ) -> None:
     """Update the first layer from the row x, and run next_x through the new weights."""
     # With constants for arguments, each case compiles to a loop without a branch in it.
     _, lr, rate, epsilon = step
     if step.adam:
-        _under_each_prior(machine, x, next_x, error, Step(True, lr, rate, epsilon), count)
+        _under_each_prior(machine, x, next_x, error, Step(True, lr, rate, epsilon))
     else:
-        _under_each_prior(machine, x, next_x, error, Step(False, lr, rate, epsilon), count)
+        _under_each_prior(machine, x, next_x, error, Step(False, lr, rate, epsilon))
 
 
 @inlined
 def _under_each_prior(
-    machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step, count: int
+    machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step
 ) -> None:
     norm = machine.layers[0, NORM]
     if norm == L1:
-        _first_layer(machine, x, next_x, error, L1, step, count)
+        _first_layer(machine, x, next_x, error, L1, step)
     elif norm == L2:
-        _first_layer(machine, x, next_x, error, L2, step, count)
+        _first_layer(machine, x, next_x, error, L2, step)
     elif norm == PROXIMAL:
-        _first_layer(machine, x, next_x, error, PROXIMAL, step, count)
+        _first_layer(machine, x, next_x, error, PROXIMAL, step)
     else:
-        _first_layer(machine, x, next_x, error, NO_PRIOR, step, count)
+        _first_layer(machine, x, next_x, error, NO_PRIOR, step)
 
 
 @inlined
 def _first_layer(
-    machine: Machine, x: NDArray, next_x: NDArray, error: float, norm: int, step: Step, count: int
+    machine: Machine, x: NDArray, next_x: NDArray, error: float, norm: int, step: Step
 ) -> None:
     short_loops()
-    state, blocks = machine.state, machine.layers[0, BLOCKS]
+    state, blocks = machine.state, machine.layers[0, LIVE]
     for turn in range(blocks):
         # To and fro, so that a step begins with the blocks that are still in the cache.
-        block = blocks - 1 - turn if count & 1 else turn
+        block = blocks - 1 - turn if machine.clock[0] & 1 else turn
         first, lane = block * len(x), block * LANES
         strength, z = load(state, (STRENGTH, first, 0)), zeros(state)
         delta = error * load(machine.delta, (0, 0, lane))
