@@ -49,7 +49,7 @@ def _members(value: Any) -> list[Any]:
         case np.random.RandomState():  # The seed takes its place. SciPy's distributions hold one.
             return []
         case ModuleType():
-            return [value.__name__]
+            return [value.__name__, _release(value.__name__)]
         case CodeType():
             return [value.co_code, value.co_consts, value.co_names]
         case partial():
@@ -58,26 +58,20 @@ def _members(value: Any) -> list[Any]:
             return [value.__func__, value.__self__]
         case type() | FunctionType():
             return _definition(value)
-    if hasattr(value, "get_params"):
-        return [type(value), value.get_params(deep=False)]
-    try:
+    try:  # All of an estimator's state, since one that is frozen or enclosed is already fitted.
         reducer = copyreg.dispatch_table.get(type(value))
         state = reducer(value) if reducer else value.__reduce_ex__(4)
     except TypeError:  # Such as a lock or an open file, which says nothing of a result.
         return [type(value), getattr(value, "__name__", None)]
-    if isinstance(state, str):
-        return [state]
+    if isinstance(state, str):  # Such as a function under `functools.cache`.
+        return [state, getattr(value, "__wrapped__", None)]
     return [*state[:3], *(list(items or ()) for items in state[3:5])]
 
 
 def _definition(value: type | FunctionType) -> list[Any]:
     """Return a library's name for a class or function, with its version; or else the code."""
-    package = (value.__module__ or "").partition(".")[0]
-    module = sys.modules.get(package)
-    folders = set(Path(getattr(module, "__file__", None) or "").parts)
-    installed = package != "__main__" and bool(folders & {"site-packages", "dist-packages"})
-    if installed or package == "relprior" or package in sys.stdlib_module_names:
-        return [value.__module__, value.__qualname__, str(getattr(module, "__version__", ""))]
+    if (release := _release(value.__module__ or "")) is not None:
+        return [value.__module__, value.__qualname__, release]
     if isinstance(value, type):
         members = vars(value).items()
         code = {name: getattr(v, "fget", getattr(v, "__func__", v)) for name, v in members}
@@ -87,9 +81,28 @@ def _definition(value: type | FunctionType) -> list[Any]:
             if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
         }
         return [value.__qualname__, value.__bases__, kept]
-    read = {name: value.__globals__.get(name) for name in _names(value.__code__)}
-    enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+    names = _names(value.__code__)
+    read = {name: _used(value.__globals__.get(name), names) for name in names}
+    enclosed = [_used(cell.cell_contents, names) for cell in value.__closure__ or ()]
     return [value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, read]
+
+
+def _release(module: str) -> str | None:
+    """Return the version of the library that has a module, or None if it is the user's own."""
+    package = module.partition(".")[0]
+    root = sys.modules.get(package)
+    folders = set(Path(getattr(root, "__file__", None) or "").parts)
+    installed = package != "__main__" and bool(folders & {"site-packages", "dist-packages"})
+    if installed or package == "relprior" or package in sys.stdlib_module_names:
+        return str(getattr(root, "__version__", ""))
+    return None
+
+
+def _used(value: object, names: set[str]) -> object:
+    """Return a value, or for a module of the user's own, its members that have these names."""
+    if not isinstance(value, ModuleType) or _release(value.__name__) is not None:
+        return value
+    return {name: _used(vars(value)[name], names - {name}) for name in names & vars(value).keys()}
 
 
 def _names(code: CodeType) -> set[str]:
