@@ -112,6 +112,7 @@ def _exhibits(
     }
     drawing = accuracy_by_case(scores, "Training rows" if sizes else "Test set", along=sizes)
     cut = f". The first {MAX_SERIES} of the table's {len(cells):,} rows" * (len(cells) > MAX_SERIES)
+    note += ". Means, with 95% intervals"
     return {
         "plot": Plot(subject, title, note + cut, drawing),
         "table": Table(subject, title, note, list(_entries(cells))),
@@ -123,5 +124,6 @@ def _entries(cells: Cells) -> Iterator[Entry]:
         for case, cell in own.items():
             lost = len(cell) - cell["test_accuracy"].count()
             facts = settings(cell) | {"test_set": cell["test_set"][0], "failed": lost}
+            facts |= {key: cell[key].mean() for key in ("train_rows", "test_rows")}
             text = f"{lost} of {len(cell)} failed" if lost else ""
             yield Entry(METHOD_NAMES.get(label, label), case, facts, over_seeds(cell, TEST), text)
