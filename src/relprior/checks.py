@@ -39,4 +39,4 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     listed = ", ".join(repr(choice) for choice in choices)
-    raise InputError(f"{name} must be one of {listed}, but it is {value!r}.")
+    raise InputError(f"{name} must be one of {listed}, but it is {value!r:.80}.")

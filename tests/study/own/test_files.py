@@ -4,7 +4,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
 from relprior.study.own.files import read_dataset
 
 HEADER = "id,a_x,b_x,a_y,b_y,who,pair\n"
@@ -38,10 +38,42 @@ def test_columns_are_paired_by_name_and_found_by_name_in_a_test_set_of_one_class
         ({"left": "b_*", "right": "a_*"}, ("b_x", "b_y", "a_x", "a_y")),
         ({"columns": ["b_y", "*_x"]}, ("b_y", "a_x", "b_x")),
         ({"relation": "order(a_x, b_x)"}, ("a_x", "b_x", "a_y", "b_y")),
+        ({"relation": ["equality", "order(a_x, b_x)"]}, ("a_x", "a_y", "b_x", "b_y")),
+        ({"relation": "order(a_x, b_x) + Equality"}, ("a_x", "a_y", "b_x", "b_y")),
+        ({"relation": "reversal(2)"}, ("a_x", "a_y", "b_x", "b_y")),
     ],
 )
 def test_keys_choose_the_inputs(read, keys, columns):
     assert read(**keys).columns == columns
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_id_that_only_a_pattern_makes_an_input_is_warned_of(read):
+    assert read(columns=["ID", "a_*"]).columns == ("id", "a_x", "a_y")
+    with pytest.warns(RelpriorWarning, match="a pattern makes inputs of 'id'"):
+        read(columns="*")
+
+
+def test_the_groups_of_a_test_set_are_read_if_it_has_them(read, tmp_path):
+    assert read(test_text=HEADER + ROWS.replace(",q,", ",z,")).shared_groups == {"test": 2}
+    assert read(test_text=HEADER.replace("who", "note") + ROWS).shared_groups == {}
+    for name, groups in {"a": [5, 6, 7, 8], "b": [8.0, 9, 9, 9]}.items():
+        np.savez(tmp_path / name, X=X, y=Y, groups=groups)
+    np.savez(tmp_path / "c", X=X, y=Y)
+    data = read_dataset({"train": "a.npz", "test": ["b.npz", "c.npz"]}, tmp_path)
+    assert data.shared_groups == {"b": 1}
+
+
+def test_a_test_set_inside_the_training_archive_is_not_passed_over_in_silence(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, y=Y, X_test=X, y_test=Y)
+    with pytest.warns(RelpriorWarning, match="held out, and not 'X_test', 'y_test'"):
+        read_dataset({"train": "a.npz"}, tmp_path)
+
+
+def test_the_array_of_classes_is_never_an_input(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, y=Y)
+    with pytest.raises(InputError, match="name 'y' twice"):
+        read_dataset({"train": "a.npz", "columns": ["X", "y"]}, tmp_path)
 
 
 def test_a_list_of_test_files_names_the_sets(read):
@@ -60,6 +92,8 @@ def test_a_list_of_test_files_names_the_sets(read):
         ({"left": "a_*"}, "left and right go together"),
         ({"left": "a_*", "right": "b_x"}, "^left names 2"),
         ({"groups": ["id", "who", "a_x"], "columns": "b_*"}, "one for each side"),
+        ({"left": "a_*", "right": "a_*"}, "^left and right name 'a_x', 'a_y' twice"),
+        ({"columns": ["a_x", "pair"]}, "'pair' is the target"),
         ({"columns": 3}, "a name or a list"),
         ({"test_text": HEADER.replace("b_y", "c") + ROWS}, "test.csv has no column 'b_y'"),
         ({"test_text": HEADER + ROWS.replace("3,4,5", "3,,5")}, "test.csv, line 3, column 'b_x'"),

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.cluster import KMeans
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
@@ -19,6 +20,8 @@ import relprior as rp
 from relprior.errors import InputError, RelpriorWarning
 from relprior.study import sweeping, work
 from relprior.study.result_files import read_results
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*shares 1. groups")  # As `pairs` means it to.
 
 ROOT = Path(__file__).parents[3]
 
@@ -58,6 +61,11 @@ def test_the_example_goes_from_a_table_to_a_pdf_and_tied_is_the_default_classifi
     names = ["test-sets-faces", "learning-curve-faces-blurred", "learning-curve-faces-strangers"]
     assert plots == dict.fromkeys(names, b"%PDF-")
     assert {path.stem for path in tmp_path.rglob("*.tex")} == set(names)
+    assert r"with 95\% intervals" in (tmp_path / "tables/test-sets-faces.tex").read_text()
+    curve = pl.read_csv(tmp_path / "tables/learning-curve-faces-blurred.csv")
+    assert set(curve.select("train_rows", "test_rows").rows()) == {
+        (rows, len(test)) for rows in (30, 100, 300)
+    }
 
 
 def test_an_estimator_is_cloned_and_seeded_and_scored_on_each_test_set(tmp_path):
@@ -83,6 +91,16 @@ def test_groups_reach_each_estimator_that_takes_them(tmp_path):
     methods = [Needy(), SVC(), search, make_pipeline(FunctionTransformer(), Needy())]
     runs = rp.sweep({"task": pairs, "method": methods, "seeds": 1}, tmp_path)
     assert runs["status"].to_list() == ["ok"] * 8
+
+
+def test_a_search_by_group_says_that_it_cannot_take_a_group_for_each_side(tmp_path):
+    def task(seed):
+        X, y, who = pairs(seed)["train"]
+        return {"train": (X, y, np.column_stack([who, who]))}
+
+    search = GridSearchCV(SVC(), {"C": [1]}, cv=GroupKFold(2))
+    with pytest.warns(RelpriorWarning, match="GroupKFold takes one group for each row"):
+        rp.sweep({"task": task, "method": search, "seeds": 1}, tmp_path)
 
 
 def test_a_failing_fit_is_a_row_and_is_tried_again(tmp_path, fits):
@@ -169,8 +187,12 @@ def test_worker_processes_take_lambdas_and_give_the_same_table(tmp_path, monkeyp
         ({"task": {"mine": "os.system"}}, "must have keys such as train"),
         ({"task": [pairs, "piars"]}, "piars"),
         ({"method": {"mine": "sklearn.svm.SVC"}}, "Only a study given from Python"),
-        ({"method": SVC}, "with its brackets"),
-        ({"method": Ridge()}, "is a regressor"),
+        ({"method": SVC}, "'SVC' must be .* with its brackets"),
+        ({"method": Ridge()}, "of the type 'regressor'"),
+        ({"method": KMeans()}, "of the type 'clusterer'"),
+        ({"task": lambda: 0}, "must take the seed"),
+        ({"task": lambda seed: train_test_split(*pairs(seed)["train"][:2])}, "as train_test_split"),
+        ({"task": pairs(0)["train"]}, r"but it is \[\[.{70,80}$"),
         ({"method": []}, "empty list"),
         ({"relation": rp.equality(2)}, "In the task 'pairs': .* reads 4 features"),
         ({"method": "tied", "hidden": 2}, "needs 6 hidden units"),

@@ -24,6 +24,7 @@ _BY_NAME = re.compile(
     re.IGNORECASE,
 )
 _TERM = re.compile(r"(?:`[^`]*+`|[^+])++")
+_ON_HALVES = re.compile(r"\s*+(?:equality|reversal|permutation|slots\s*+$)", re.IGNORECASE)
 
 
 def relation_among(columns: Sequence[str], given: object) -> tuple[str, Relation]:
@@ -37,6 +38,12 @@ def relation_among(columns: Sequence[str], given: object) -> tuple[str, Relation
     terms = [_term(columns, " ".join(term.split())) for term in _TERM.findall(given)]
     whole = reduce(operator.add, (_fitting(relation, columns) for _, relation in terms))
     return " + ".join(text for text, _ in terms), whole
+
+
+def compares_halves(given: object) -> bool:
+    """Say whether a relation has a term such as "equality", which takes a row as two vectors."""
+    terms = _TERM.findall(given) if isinstance(given, str) else []
+    return any(_ON_HALVES.match(term) for term in terms)
 
 
 def _term(columns: Sequence[str], text: str) -> tuple[str, Relation]:

@@ -1,7 +1,7 @@
 """A task's training rows and named test sets, and the part of them that one fit sees."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,6 +40,8 @@ class Dataset:
     columns: tuple[str, ...]
     near_misses: NDArray | None = None
     """As in a built-in task's `Problem`."""
+    shared_groups: Mapping[str, int] = field(default_factory=dict)
+    """For a test set that names its groups, how many of them the training rows have too."""
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -78,7 +80,7 @@ class Dataset:
 
 
 def dataset_of(train: Rows, tests: Mapping[str, Rows], columns: tuple[str, ...] = ()) -> Dataset:
-    """Check that the test sets go with the training rows."""
+    """Check that the test sets go with the training rows, and number the groups of those."""
     classes, features = np.unique(train.y).tolist(), train.X.shape[1]
     if len(classes) < 2 or features < 2:
         raise InputError(
@@ -102,7 +104,16 @@ def dataset_of(train: Rows, tests: Mapping[str, Rows], columns: tuple[str, ...] 
                 f"The test set {name!r} has the label {unseen[0]!r}, which no training row has. "
                 f"Theirs are {str(classes[:12])[1:-1]}. Correct it, or leave out its rows."
             )
-    return Dataset(train, tests, columns or array_names(features))
+    shared = {}
+    if train.groups is not None:
+        groups, numbers = np.unique(train.groups, return_inverse=True)
+        train = train._replace(groups=numbers.reshape(train.groups.shape))
+        shared = {
+            name: len(set(groups.tolist()).intersection(rows.groups.ravel().tolist()))
+            for name, rows in tests.items()
+            if rows.groups is not None
+        }
+    return Dataset(train, tests, columns or array_names(features), shared_groups=shared)
 
 
 def rows_of(source: str, X: Any, y: Any, groups: Any = None) -> Rows:
@@ -111,13 +122,17 @@ def rows_of(source: str, X: Any, y: Any, groups: Any = None) -> Rows:
     labels = _labels(source, "y", y, len(inputs), 1)
     if groups is None:
         return Rows(inputs, labels)
-    named = _labels(source, "groups", groups, len(inputs), 2)
-    return Rows(inputs, labels, np.unique(named, return_inverse=True)[1].reshape(named.shape))
+    return Rows(inputs, labels, _labels(source, "groups", groups, len(inputs), 2))
 
 
 def returned(given: object) -> Dataset:
     """Return the data set that a task function gave."""
     if isinstance(given, tuple | list) and len(given) == 4:
+        if np.ndim(given[1]) == 2 and np.ndim(given[2]) == 1:
+            raise InputError(
+                "The function returned X_train, X_test, y_train, y_test, as train_test_split does. "
+                "Return X_train, y_train, X_test, y_test."
+            )
         given = {"train": given[:2], "test": given[2:]}
     if not (
         isinstance(given, Mapping)

@@ -4,9 +4,12 @@ import difflib
 import io
 import os
 import re
+import warnings
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, NamedTuple
@@ -14,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.errors import InputError
+from relprior.errors import InputError, RelpriorWarning
+from relprior.study.own.column_relations import compares_halves
 from relprior.study.own.dataset import Dataset, Rows, dataset_of, rows_of
 from relprior.study.toml_keys import KEYS, STUDY_KEYS
 from relprior.tables.formats.archives import is_zip, members
@@ -59,16 +63,24 @@ def read_dataset(keys: Mapping[str, Any], folder: Path) -> Dataset:
     paths = {name: _path("test", each, folder) for name, each in named.items()}
 
     if (arrays := _arrays(path)) is None:
-        # A relation other than the default says for itself which columns correspond.
-        paired = keys.get("relation", "equality") == "equality"
+        given = keys.get("relation", "equality")
+        paired = any(map(compares_halves, given if isinstance(given, list) else [given]))
         return _from_tables(path, paths, layout, paired)
-    tests = {}
+    groups = layout.groups or ["groups"] * ("groups" in arrays)
+    train, tests = _array_rows(path, arrays, layout, groups), {}
+    if not paths and (unread := [name for name in arrays if "test" in name.lower()]):
+        message = (
+            f"The task names no test file, so training rows are held out, and not {listed(unread)} "
+            f"of {path}. Save a test set as a file of its own, and name it under test."
+        )
+        warnings.warn(message, RelpriorWarning, stacklevel=2)
     for name, test_path in paths.items():
         if (found := _arrays(test_path)) is None:
             raise InputError(f"{path} is an .npz file, but {test_path} is not. Save both alike.")
         tests[name] = _array_rows(test_path, found, layout, [])
-    groups = layout.groups or ["groups"] * ("groups" in arrays)
-    return dataset_of(_array_rows(path, arrays, layout, groups), tests)
+        with suppress(InputError):  # A test set need not name its groups.
+            tests[name] = _array_rows(test_path, found, layout, groups) if groups else tests[name]
+    return dataset_of(train, tests)
 
 
 def _layout(keys: Mapping[str, Any]) -> Layout:
@@ -100,7 +112,9 @@ def _layout(keys: Mapping[str, Any]) -> Layout:
             "columns lists the inputs, and so do left and right. To compare only some inputs, "
             'keep columns, and add a line such as relation = "compare(a_*, b_*)".'
         )
-    return Layout(one("target"), left, right, columns, groups, one("sheet"), one("encoding"))
+    if (target := one("target")) in left + right + columns + groups:
+        raise InputError(f"{target!r} is the target, so it cannot also be an input or a group.")
+    return Layout(target, left, right, columns, groups, one("sheet"), one("encoding"))
 
 
 def _path(name: str, value: object, folder: Path) -> Path:
@@ -123,16 +137,26 @@ def _from_tables(path: Path, paths: Mapping[str, Path], layout: Layout, paired: 
         rest = table.only([i for i in besides(table, target) if i not in groups])
         names = [rest.names[i] for i in _inputs(rest, layout, paired)]
     except InputError as error:  # Here the options of `relprior fit` are keys.
-        message = re.sub(r"--left (\S+) --right ", r"left = \1 and right = ", str(error))
+        message = re.sub(r"--left (?!and )(\S+) --right ", r"left = \1 and right = ", str(error))
         message = re.sub(r"--(left|right|sheet|encoding|target)\b", r"\1", message)
         raise InputError(message.replace(" To compare words, use --items.", "")) from None
 
+    typed = set(map(folded, layout.left + layout.right + layout.columns))
+    if ids := [name for name in names if is_id(name) and folded(name) not in typed]:
+        message = (
+            f"In {path}, a pattern makes inputs of {listed(ids)}. Ids can give the class away. "
+            "Put them under groups, or name each in full if you mean it."
+        )
+        warnings.warn(message, RelpriorWarning, stacklevel=2)
     labels = to_labels(table, target)
     train = rows_of(str(path), _numbers(table, names), labels.to_numpy(), _groups(table, groups))
     tests = {}
     for name, other in zip(paths, others, strict=True):
         known = to_known_labels(other, other.find(layout.target), labels)
         tests[name] = rows_of(str(paths[name]), _numbers(other, names), known.to_numpy())
+        with suppress(InputError):  # A test set need not name its groups.
+            theirs = _groups(other, [other.find(table.names[i]) for i in groups])
+            tests[name] = tests[name]._replace(groups=theirs)
     return dataset_of(train, tests, tuple(names))
 
 
@@ -202,8 +226,10 @@ def _array_rows(path: Path, arrays: Arrays, layout: Layout, groups: list[str]) -
 
     if layout.left and (left := joined(layout.left).shape) != (right := joined(layout.right).shape):
         raise InputError(f"In {path}, left has shape {left} and right {right}. Give both one.")
-    X = joined(layout.left + layout.right or layout.columns or ["X"])
-    return rows_of(str(path), X, joined([layout.target or "y"]), joined(groups) if groups else None)
+    inputs, target = layout.left + layout.right or layout.columns or ["X"], layout.target or "y"
+    if twice := [name for name, count in Counter([*inputs, target]).items() if count > 1]:
+        raise InputError(f"The inputs and the target name {listed(twice)} twice. Name each once.")
+    return rows_of(str(path), joined(inputs), joined([target]), joined(groups) if groups else None)
 
 
 def _array(path: Path, arrays: Arrays, name: str) -> NDArray:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relprior.errors import DivergedError
+from relprior.errors import DivergedError, InputError
 from relprior.study.own.dataset import Dataset, Rows
 from relprior.study.own.fingerprints import fingerprint
 from relprior.study.results import FAILED, OWN, Key
@@ -70,18 +70,23 @@ def _fitted(fit: Fit, train: Rows, device: str | None) -> Any:
         model.set_params(**dict.fromkeys(seeded, fit.seed))
     if device is not None and fit.candidate.named:
         model.set_params(backend="torch", device=device)
-    keyword = None if train.groups is None else _groups_keyword(model)
+    keyword = None if train.groups is None else _groups_keyword(model, train.groups)
     # Copies, since an estimator may write to its arguments.
     model.fit(train.X.copy(), train.y.copy(), **({keyword: train.groups} if keyword else {}))
     return model
 
 
-def _groups_keyword(model: Any) -> str | None:
+def _groups_keyword(model: Any, groups: NDArray) -> str | None:
     """Return the argument of `fit` that takes groups: its own, its last step's or its search's."""
     if steps := getattr(model, "steps", None):
         name, last = steps[-1]
-        return (keyword := _groups_keyword(last)) and f"{name}__{keyword}"
+        return (keyword := _groups_keyword(last, groups)) and f"{name}__{keyword}"
     searches_by_group = "Group" in type(getattr(model, "cv", None)).__name__
+    if searches_by_group and groups.ndim == 2:
+        raise InputError(
+            f"{type(model.cv).__name__} takes one group for each row, but the task has one for "
+            "each side. Give the task one column of groups, or the search another cv."
+        )
     takes = "groups" in inspect.signature(model.fit).parameters
     return "groups" if takes or searches_by_group else None
 

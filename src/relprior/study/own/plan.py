@@ -22,6 +22,7 @@ from relprior.study.own.dataset import Dataset, Rows, returned
 from relprior.study.own.files import TASK_KEYS, read_dataset
 from relprior.study.own.fingerprints import fingerprint
 from relprior.study.own.fit import Candidate, Fit
+from relprior.study.own.leaks import warn_of_leaks
 from relprior.study.results import CELL
 from relprior.study.run import AUTO, STEP_OVERHEAD
 from relprior.study.toml_keys import KEYS, checked
@@ -115,7 +116,7 @@ def _listed(given: object) -> list[Any]:
 
 
 def _default_name(key: str, value: Any) -> str:
-    if key == "task":
+    if key == "task" or isinstance(value, type):
         return getattr(value, "__name__", "task").replace("<lambda>", "task")
     text = " ".join(repr(value).split()).removesuffix("()")
     # What stands in <angle brackets> is an address, which differs from run to run.
@@ -153,7 +154,10 @@ def _task(name: str, given: object, folder: Path) -> OwnTask:
             f"function of the seed, but it is {given!r:.80}."
         )
     distinct: dict[str, Dataset] = {}
-    by_keyword = "seed" in inspect.getfullargspec(given).kwonlyargs  # As in `rp.tasks`.
+    arguments = inspect.getfullargspec(given)
+    by_keyword = "seed" in arguments.kwonlyargs  # As in `rp.tasks`.
+    if not (by_keyword or arguments.args or arguments.varargs):
+        raise InputError(f"The task {name!r} must take the seed, as in lambda seed: data.")
 
     @cache
     def drawn(seed: int) -> Dataset:
@@ -176,11 +180,12 @@ def _candidate(name: str, given: Any) -> Candidate:
             f"The method {name!r} must be a scikit-learn classifier such as SVC(), with its "
             f"brackets, but it is {given!r:.80}. Only a study given from Python can have one."
         )
-    if (
-        hasattr(given, "__sklearn_tags__")
-        and given.__sklearn_tags__().estimator_type == "regressor"
-    ):
-        raise InputError(f"The method {name!r} is a regressor, and a study scores classes.")
+    kind = given.__sklearn_tags__().estimator_type if hasattr(given, "__sklearn_tags__") else None
+    if kind not in ("classifier", None):
+        raise InputError(
+            f"The method {name!r} is of the type {kind!r}, and a study scores classes. "
+            "Give a classifier."
+        )
     try:
         estimator = clone(given)
     except (TypeError, RuntimeError, AttributeError) as error:
@@ -237,6 +242,8 @@ def _on_own_task(
         # This refuses rows that cannot be parted, where the folds only warn of a strength.
         with warnings.catch_warnings(action="ignore"):
             data.positions(seed, size)
+        if (seed, size) == (min(seeds), sizes[0]):
+            warn_of_leaks(name, data, seed)
         for test_set in data.tests:
             _name("a test set", test_set)
         for setting, candidate in entrants(data.columns):
