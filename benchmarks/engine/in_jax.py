@@ -10,7 +10,7 @@ from job import STRENGTH, Job, Trainer
 def trainer(job: Job, axis: int) -> Trainer:
     """`axis` is where the networks are stacked: 0 for the first axis, or −1 for the last."""
     X, y = jnp.asarray(job.data.X_train), jnp.asarray(job.data.y_train)
-    D = jnp.asarray(job.settings().default_matrix().T)
+    D = jnp.asarray(job.default_matrix.T)
     slope = jnp.sign if job.norm == "l1" else lambda offset: 2 * offset
 
     def gradient(weights: list[Array], row: Array) -> list[Array]:

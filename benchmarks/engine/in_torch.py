@@ -53,7 +53,7 @@ def stacked(job: Job) -> Trainer:
 
 
 def _data(job: Job) -> tuple[Tensor, ...]:
-    return tuple(map(torch.tensor, (*job.data[:2], job.settings().default_matrix())))
+    return tuple(map(torch.tensor, (*job.data[:2], job.default_matrix)))
 
 
 def _optimizer(job: Job, weights: list[Tensor]) -> torch.optim.Optimizer:

@@ -43,6 +43,10 @@ class Job:
     def steps(self) -> int:
         return self.count * self.epochs * len(self.data.y_train)
 
+    @property
+    def default_matrix(self) -> NDArray:
+        return rp.equality(self.n).default_matrix(self.settings().hidden)
+
     def settings(self, seed: int = 0) -> Settings:
         return Settings(
             relation=rp.equality(self.n),

@@ -1,6 +1,6 @@
 """Microseconds for one step of one network: the engine beside JAX and PyTorch.
 
-    python benchmarks/engine/run.py [--n 10 30 100]
+    python benchmarks/engine/run.py [--n 10 30 100] [--short]
 
 Needs jax, and Linux. All run in one process, on one core, and take turns. Each peer is
 timed at its best number of networks at once, after it has compiled, and the fastest
@@ -27,7 +27,6 @@ os.environ["NUMBA_CACHE_DIR"] = CACHE.name
 
 import in_engine  # noqa: E402
 import in_jax  # noqa: E402
-import in_torch  # noqa: E402
 from job import Job, Trainer  # noqa: E402
 
 ROUNDS = 5
@@ -43,10 +42,17 @@ FORMS: dict[str, Sequence[Form]] = {
         *((partial(in_jax.trainer, axis=0), count) for count in (1, 4, 16, 64)),
         (partial(in_jax.trainer, axis=-1), 32),
     ],
-    "stacked": [(in_torch.stacked, count) for count in (4, 16, 64, 256)],
-    "eager": [(in_torch.eager, 1)],
     "floor": [(in_engine.floor, 1)],
 }
+
+
+def torch_forms() -> dict[str, Sequence[Form]]:
+    import in_torch
+
+    return {
+        "stacked": [(in_torch.stacked, count) for count in (4, 16, 64, 256)],
+        "eager": [(in_torch.eager, 1)],
+    }
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -69,8 +75,8 @@ def fastest(forms: Sequence[Form], cell: Job) -> tuple[Callable[[Job], Trainer],
     return min(tried, key=lambda each: each[0])[1:]
 
 
-def measure(cell: Job) -> list[str]:
-    best = {name: fastest(forms, cell) for name, forms in FORMS.items()}
+def measure(cell: Job, peers: dict[str, Sequence[Form]]) -> list[str]:
+    best = {name: fastest(forms, cell) for name, forms in (FORMS | peers).items()}
     runs = {name: make(job) for name, (make, job) in best.items()}
     rounds = [{name: seconds(run) for name, run in runs.items()} for _ in range(ROUNDS + 1)]
     step = {name: 1e6 * min(r[name] for r in rounds) / job.steps for name, (_, job) in best.items()}
@@ -78,9 +84,8 @@ def measure(cell: Job) -> list[str]:
     check = replace(cell, count=CHECKED_NETWORKS, epochs=CHECKED_EPOCHS)
     scores = [check.accuracy(make(check)()) for name, (make, _) in best.items() if name != "floor"]
     return [
-        f"{step['engine']:.2f}",
-        *(f"{step[name]:.3g} ({best[name][1].count})" for name in ("JAX", "stacked")),
-        f"{step['eager']:.0f}",
+        f"{step['engine']:.3g}",
+        *(f"{step[name]:.3g} ({best[name][1].count})" for name in ("JAX", *peers)),
         f"**{step['JAX'] / step['engine']:.1f}**",
         f"{step['engine'] / step['floor']:.1f}",
         f"{min(scores):.1f}–{max(scores):.1f}",
@@ -95,13 +100,16 @@ def compile_seconds(make: Callable[[Job], Trainer]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=int, nargs="+", default=[10, 30, 100])
-    sizes = parser.parse_args().n
+    parser.add_argument("--short", action="store_true", help="leave PyTorch out")
+    given = parser.parse_args()
+    peers = {} if given.short else torch_forms()
     ours, theirs = (compile_seconds(FORMS[name][0][0]) for name in ("engine", "JAX"))
     print(f"Compiling: the engine {ours:.1f} s, once; JAX {theirs:.1f} s, for each shape.\n")
-    print("| optimiser | n | prior | engine | JAX | stacked | eager | JAX / engine ", end="")
-    print("| engine / floor | accuracy |\n" + "|---" * 10 + "|")
-    for optimizer, n, norm in product(("adam", "sgd"), sizes, ("l1", "l2")):
-        cells = [optimizer, str(n), norm.upper(), *measure(Job(n, optimizer, norm))]
+    titles = ["optimiser", "n", "prior", "engine", "JAX", *peers]
+    titles += ["JAX / engine", "engine / floor", "accuracy"]
+    print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
+    for n, optimizer, norm in product(given.n, ("sgd", "adam"), ("l1", "l2")):
+        cells = [optimizer, str(n), norm.upper(), *measure(Job(n, optimizer, norm), peers)]
         print("|", " | ".join(cells), "|", flush=True)
 
 
