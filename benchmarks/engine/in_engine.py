@@ -2,11 +2,10 @@
 
 from job import Job, Trainer, stacked
 from numba import njit
-from numpy.typing import NDArray
 
-from relprior.training.engine.descent import Step, descend
+from relprior.training.engine.descent import descend, flush, next_step
 from relprior.training.engine.lanes import load
-from relprior.training.engine.layout import L1, L2, STRENGTH, pack
+from relprior.training.engine.layout import L1, L2, STRENGTH, Machine, pack
 from relprior.training.start import start_of
 from relprior.training.trainers import train
 
@@ -21,12 +20,15 @@ def floor(job: Job) -> Trainer:
     """The bare update of as many weights, from a constant gradient. It trains nothing."""
     adam, lr, norm = job.optimizer == "adam", job.lr, L1 if job.norm == "l1" else L2
 
-    @njit(error_model="numpy")
-    def updates(state: NDArray, strength: NDArray, steps: int) -> None:
-        gradient = load(strength, (0, 0))
+    @njit(error_model="numpy", _nrt=False)
+    def updates(machine: Machine, steps: int) -> None:
+        state = machine.state
+        gradient = load(state, (STRENGTH, 0, 0))
         for _ in range(steps):
+            step = next_step(machine, adam, lr)
             for row in range(state.shape[1]):
-                descend(state, row, 1, gradient, norm, gradient, Step(adam, lr, lr, 1e-8))
+                descend(state, row, 1, gradient, norm, gradient, step)
+            flush(machine)
 
     machine = pack(start_of(job.settings(), job.data.X_train, 2), job.settings(), 1)
-    return lambda: updates(machine.state, machine.state[STRENGTH], job.steps) or []
+    return lambda: updates(machine, job.steps) or []

@@ -45,9 +45,6 @@ BETA_1, BETA_2 = ADAM_BETAS
 FLUSH_EVERY = 128
 """Steps between flushes: 0.9¹²⁸·NEGLIGIBLE is still a normal float32."""
 
-ROUNDER = NEGLIGIBLE * 2**24
-"""Adding this and taking it away rounds a negligible float32 to 0, so that it decays no further."""
-
 
 class Step(NamedTuple):
     """The optimiser's constants for one step."""
@@ -130,7 +127,7 @@ def shrink_groups(machine: Machine, lr: float) -> None:
 
 @inlined
 def flush(machine: Machine) -> None:
-    """Zero the weights and momenta that are decaying toward the denormal range under Adam.
+    """Zero the weights and momenta that are decaying toward the denormal range.
 
     It is called after each step, and acts after every FLUSH_EVERY.
     """
@@ -161,8 +158,7 @@ def descend(
         if norm == L1:
             weight = weight - _times_sign(step.rate * strength, weight - default)
         elif norm == L2:
-            offset = weight - default + ROUNDER - ROUNDER
-            weight = multiply_add(-2 * step.rate * strength, offset, weight)
+            weight = multiply_add(-2 * step.rate * strength, weight - default, weight)
         weight = multiply_add(scale, -step.rate * vector, weight)
     if norm == PROXIMAL:
         weight = clip(default, weight - step.lr * strength, weight + step.lr * strength)

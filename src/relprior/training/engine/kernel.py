@@ -54,8 +54,7 @@ def _run_epoch(machine: Machine, examples: Examples, order: NDArray, adam: bool,
             update(machine, layer, batch, step)
         if len(machine.groups):
             shrink_groups(machine, lr)
-        if adam:
-            flush(machine)
+        flush(machine)
 
 
 def _compile(digest: str) -> tuple[Kernel, Kernel]:

@@ -8,6 +8,7 @@ prior, its update and the next row's forward pass.
 
 import math
 
+import numpy as np
 from numpy.typing import NDArray
 
 from relprior.training.engine.compilation import inlined, short_loops
@@ -65,13 +66,9 @@ def run_epoch(machine: Machine, examples: Examples, order: NDArray, adam: bool, 
         if len(machine.pool):
             fill_pool(machine, 0)
         step = next_step(machine, adam, lr)
-        sign = 2 * labels[row] - 1
-        error = weights[row] / (1 + math.exp(sign * _margin(machine)))
-        error = -sign * (0 if error < NEGLIGIBLE else error)
-        _update_readout(machine, error, step)
+        error = _error(_margin(machine), labels[row], weights[row])
         _update_and_forward(machine, inputs[row], inputs[following], error, step)
-        if adam:
-            flush(machine)
+        flush(machine)
 
 
 @inlined
@@ -93,8 +90,16 @@ def _margin(machine: Machine) -> float:
 
 
 @inlined
-def _update_readout(machine: Machine, error: float, step: Step) -> None:
-    state, start, norm = machine.state, machine.layers[1, START], machine.layers[1, NORM]
+def _error(margin: float, label: int, weight: float) -> float:
+    """Return the loss's slope in the margin, in the weights' own precision, which is quicker."""
+    sign = np.float32(2 * label - 1)
+    size = weight / (np.float32(1) + math.exp(sign * margin))
+    return -sign * (np.float32(0) if size < np.float32(NEGLIGIBLE) else size)
+
+
+@inlined
+def _update_readout(machine: Machine, error: float, norm: int, step: Step) -> None:
+    state, start = machine.state, machine.layers[1, START]
     for block in range(machine.layers[1, BLOCKS]):
         units = load(machine.activity, (1, 0, block * LANES))
         for c in range(2):
@@ -107,7 +112,7 @@ def _update_readout(machine: Machine, error: float, step: Step) -> None:
 def _update_and_forward(
     machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step
 ) -> None:
-    """Update the first layer from the row x, and run next_x through the new weights."""
+    """Update both layers from the row x, and run next_x through the new weights."""
     # With constants for arguments, each case compiles to a loop without a branch in it.
     _, lr, rate, epsilon = step
     if step.adam:
@@ -120,7 +125,11 @@ def _update_and_forward(
 def _under_each_prior(
     machine: Machine, x: NDArray, next_x: NDArray, error: float, step: Step
 ) -> None:
-    norm = machine.layers[0, NORM]
+    norm, readout_norm = machine.layers[0, NORM], machine.layers[1, NORM]
+    if readout_norm == NO_PRIOR:
+        _update_readout(machine, error, NO_PRIOR, step)
+    else:
+        _update_readout(machine, error, readout_norm, step)
     if norm == L1:
         _first_layer(machine, x, next_x, error, L1, step)
     elif norm == L2:
@@ -141,8 +150,9 @@ def _first_layer(
         # To and fro, so that a step begins with the blocks that are still in the cache.
         block = blocks - 1 - turn if machine.clock[0] & 1 else turn
         first, lane = block * len(x), block * LANES
-        strength, z = load(state, (STRENGTH, first, 0)), zeros(state)
+        strength = load(state, (STRENGTH, first, 0))
         delta = error * load(machine.delta, (0, 0, lane))
+        z = zeros(state)
         for row in range(len(x)):
             weight = descend(state, first + row, x[row], delta, norm, strength, step)
             z = multiply_add(next_x[row], weight, z)
