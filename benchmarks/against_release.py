@@ -42,7 +42,7 @@ def reproduce(checkout: Path, options: list[str]) -> tuple[float, float, pl.Data
 def compare_results(old: pl.DataFrame, new: pl.DataFrame) -> None:
     both = old.join(new, on=RUN, nulls_equal=True, suffix="_new")
     print(f"\nRows: {len(old):,} in the release, {len(new):,} here, {len(both):,} in both.")
-    before, after = (100 * pl.col(f"test_accuracy{end}").cast(float) for end in ("", "_new"))
+    before, after = (pl.col(f"test_accuracy{end}").cast(float) * 100 for end in ("", "_new"))
     means = both.group_by("method").agg(before.mean(), after.mean()).sort("method")
     for method, release, here in means.iter_rows():
         print(f"{method}: mean test accuracy {release:.2f} in the release, {here:.2f} here")
