@@ -34,7 +34,7 @@ def set_aside_dead(machine: Machine, inputs: NDArray) -> None:
 
 
 def _blocks_for(units: NDArray[np.bool_]) -> int:
-    return -(-np.count_nonzero(units) // LANES)
+    return -(-int(units.sum()) // LANES)
 
 
 def _reorder(machine: Machine, order: NDArray[np.intp]) -> None:

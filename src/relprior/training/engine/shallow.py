@@ -7,6 +7,7 @@ prior, its update and the next row's forward pass.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +91,7 @@ def _margin(machine: Machine) -> float:
 
 
 @inlined
-def _error(margin: float, label: int, weight: float) -> float:
+def _error(margin: float, label: int, weight: float) -> Any:
     """Return the loss's slope in the margin, in the weights' own precision, which is quicker."""
     sign = np.float32(2 * label - 1)
     size = weight / (np.float32(1) + math.exp(sign * margin))
