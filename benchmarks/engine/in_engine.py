@@ -3,9 +3,9 @@
 from job import Job, Trainer, stacked
 from numba import njit
 
-from relprior.training.engine.descent import descend, flush, next_step
+from relprior.training.engine.descent import add_to_moments, descend, flush, next_step
 from relprior.training.engine.lanes import load
-from relprior.training.engine.layout import L1, L2, STRENGTH, Machine, pack
+from relprior.training.engine.layout import BLOCKS, L1, L2, ROWS, START, STRENGTH, Machine, pack
 from relprior.training.start import start_of
 from relprior.training.trainers import train
 
@@ -22,11 +22,13 @@ def floor(job: Job) -> Trainer:
 
     @njit(error_model="numpy", _nrt=False)
     def updates(machine: Machine, steps: int) -> None:
-        state = machine.state
+        state, last = machine.state, machine.layers[-1]
         gradient = load(state, (STRENGTH, 0, 0))
         for _ in range(steps):
             step = next_step(machine, adam, lr)
-            for row in range(state.shape[1]):
+            for row in range(last[START] + last[BLOCKS] * last[ROWS]):
+                if step.adam:
+                    add_to_moments(state, row, 1, gradient, norm, gradient)
                 descend(state, row, 1, gradient, norm, gradient, step)
             flush(machine)
 

@@ -99,6 +99,8 @@ def _update_block(
     for row in range(len(scales)):
         gradient = load(machine.scratch, (row, 0)) if batch > 1 else scales[row] * vector
         strength = load(machine.state, (STRENGTH, first + row, 0))
+        if step.adam:
+            add_to_moments(machine.state, first + row, 1, gradient, norm, strength)
         descend(machine.state, first + row, 1, gradient, norm, strength, step)
 
 
@@ -144,16 +146,14 @@ def flush(machine: Machine) -> None:
 def descend(
     state: NDArray, row: int, scale: float, vector: Any, norm: int, strength: Any, step: Step
 ) -> Any:
-    """Move one row of weights, given the cross entropy's gradient scale·vector, and return it."""
+    """Move one row of weights, given the cross entropy's gradient scale·vector, and return it.
+
+    Under Adam, the gradient must already be in the moments.
+    """
     weight, default = load(state, (WEIGHT, row, 0)), load(state, (DEFAULT, row, 0))
     if step.adam:
-        if norm == L1:
-            gradient = multiply_add(scale, vector, _times_sign(strength, weight - default))
-        elif norm == L2:
-            gradient = multiply_add(2 * strength, weight - default, scale * vector)
-        else:
-            gradient = scale * vector
-        weight = multiply_add(-step.rate, _adam_direction(state, row, gradient, step), weight)
+        m, v = load(state, (MOMENTUM, row, 0)), load(state, (VARIANCE, row, 0))
+        weight = multiply_add(-step.rate, m / twice_root_plus(v, step.epsilon), weight)
     else:
         if norm == L1:
             weight = weight - _times_sign(step.rate * strength, weight - default)
@@ -170,13 +170,22 @@ def descend(
 
 
 @inlined
-def _adam_direction(state: NDArray, row: int, gradient: Any, step: Step) -> Any:
+def add_to_moments(
+    state: NDArray, row: int, scale: float, vector: Any, norm: int, strength: Any
+) -> None:
+    """Add the gradient of one row, with its penalty's, to Adam's moments."""
+    offset = load(state, (WEIGHT, row, 0)) - load(state, (DEFAULT, row, 0))
+    if norm == L1:
+        gradient = multiply_add(scale, vector, _times_sign(strength, offset))
+    elif norm == L2:
+        gradient = multiply_add(2 * strength, offset, scale * vector)
+    else:
+        gradient = scale * vector
     m = multiply_add(BETA_1, load(state, (MOMENTUM, row, 0)), gradient)
     v = multiply_add(BETA_2, load(state, (VARIANCE, row, 0)), NEGLIGIBLE**2)  # So it is never 0.
     v = multiply_add(gradient, gradient, v)
     store(state, (MOMENTUM, row, 0), m)
     store(state, (VARIANCE, row, 0), v)
-    return m / twice_root_plus(v, step.epsilon)
 
 
 @inlined

@@ -78,12 +78,13 @@ def pack(start: Start, settings: Settings, batch_size: int) -> Machine:
     layers[:, AWAKE], layers[:, LIVE] = layers[:, ROWS], layers[:, BLOCKS]
     width = _padded(max(max(len(array) * LANES, array.shape[1]) for array in blocks))
     width |= LANES  # Rows a power of two apart would compete for the same lines of the cache.
+    rows = sum(sizes) + (40 - sum(sizes)) % 64  # So would planes that lie whole pages apart.
 
     def allocate(*shape: int) -> NDArray:
         return _aligned_zeros(shape, network.dtype)
 
     machine = Machine(
-        state=allocate(5, sum(sizes), LANES),
+        state=allocate(5, rows, LANES),
         layers=layers,
         groups=_group_edges(start),
         awake=np.tile(np.arange(width, dtype=np.uintp), (len(blocks), 1)),

@@ -2,8 +2,8 @@
 
 Such a step is short, and each part waits for the last. With two classes the loss reads only the
 margin between the logits, so there is one sum across the lanes, and its slope at each hidden unit
-is known before the error is. Each weight of the first layer is visited once, for its gradient, its
-prior, its update and the next row's forward pass.
+is known before the error is. One visit to each weight of the first layer serves for its update and
+the next row's forward pass.
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relprior.training.engine.compilation import inlined, short_loops
-from relprior.training.engine.descent import Step, descend, flush, next_step
+from relprior.training.engine.descent import Step, add_to_moments, descend, flush, next_step
 from relprior.training.engine.lanes import (
     LANES,
     load,
@@ -106,6 +106,8 @@ def _update_readout(machine: Machine, error: float, norm: int, step: Step) -> No
         for c in range(2):
             row = start + 2 * block + c
             strength = load(state, (STRENGTH, row, 0))
+            if step.adam:
+                add_to_moments(state, row, error if c else -error, units, norm, strength)
             descend(state, row, error if c else -error, units, norm, strength, step)
 
 
@@ -153,6 +155,9 @@ def _first_layer(
         first, lane = block * len(x), block * LANES
         strength = load(state, (STRENGTH, first, 0))
         delta = error * load(machine.delta, (0, 0, lane))
+        # In one loop with the update, a row would be too long a chain to overlap with the next.
+        for row in range(len(x) if step.adam else 0):
+            add_to_moments(state, first + row, x[row], delta, norm, strength)
         z = zeros(state)
         for row in range(len(x)):
             weight = descend(state, first + row, x[row], delta, norm, strength, step)
