@@ -56,11 +56,8 @@ def train(
     with torch.no_grad():
         counts = np.append(vocabulary.counts, events - vocabulary.counts.sum()) + 1.0
         network.readout.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
-    size = int(
-        min(
-            np.clip(events // 50, _SMALLEST_BATCH, _LARGEST_BATCH), _MOST_LOGITS // len(shape.known)
-        )
-    )
+    size = int(np.clip(events // 50, _SMALLEST_BATCH, _LARGEST_BATCH))
+    size = min(size, _MOST_LOGITS // len(shape.known))
     trainer = _Trainer(network, sequences, vocabulary, size, rng)
     steps = int(np.clip(events // size, _SHORTEST_ROUND, _LONGEST_ROUND))
     untaught = ~np.isin(vocabulary.known, np.concatenate([sequences[s][a:b] for s, a, b in taught]))
