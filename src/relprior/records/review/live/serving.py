@@ -53,6 +53,7 @@ class ReviewPage:
         self._server, self._learner = uvicorn.Server(config), screens.desk.learner
         # In a thread of its own, it leaves alone the signals and a notebook's event loop.
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
+        self._listener = listener
         self._learner.start()
         self._thread.start()
 
@@ -66,6 +67,7 @@ class ReviewPage:
         self._server.should_exit = True
         self._learner.stop()
         self._thread.join()
+        self._listener.close()  # An older uvicorn leaves it open if stopped while it starts.
 
     def __enter__(self) -> Self:
         return self
