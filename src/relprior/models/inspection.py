@@ -67,8 +67,7 @@ def describe_distance(network: Network, names: Sequence[str]) -> list[str]:
     if np.allclose(weights, weights[0], rtol=1e-3, atol=0):
         return [f"{opening} Euclidean distance."]
     slight = [names[left[i]] for i in np.flatnonzero(scaled < scaled.max() / 10)]
-    more = f" and {len(slight) - NAMES_SHOWN} more" if len(slight) > NAMES_SHOWN else ""
-    listed = f": {', '.join(slight[:NAMES_SHOWN])}{more}" if slight else ""
+    listed = f": {_first_few(slight)}" if slight else ""
     return [
         f"{opening} distance, with a weight for each feature.",
         f"{len(slight):,} of the {len(left):,} features count for little{listed}.",
@@ -78,6 +77,9 @@ def describe_distance(network: Network, names: Sequence[str]) -> list[str]:
 def _largest(offsets: NDArray, names: Sequence[str]) -> str:
     size = np.abs(offsets).sum(axis=0)
     order = [i for i in np.argsort(-size, kind="stable") if size[i] > size.max() / 4]
-    listed = ", ".join(names[i] for i in order[:NAMES_SHOWN])
-    others = f" and {len(order) - NAMES_SHOWN} more" if len(order) > NAMES_SHOWN else ""
-    return f", mostly on {listed}{others}" if order else ""
+    return f", mostly on {_first_few([names[i] for i in order])}" if order else ""
+
+
+def _first_few(names: Sequence[str]) -> str:
+    others = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + others
